@@ -1,0 +1,70 @@
+// Package cli is the command line. Each file adds its own commands with register.
+// It is the only package that wires connectors and children into a worker.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses.
+const (
+	exitFault        = 1
+	exitBadInput     = 2 // a bad topology or command line
+	exitDeadLettered = 3
+)
+
+// exitError gives an error an exit status other than exitFault.
+type exitError struct {
+	status int
+	err    error
+}
+
+func (e exitError) Error() string { return e.err.Error() }
+func (e exitError) Unwrap() error { return e.err }
+
+// app is what every command shares. A command's own context ends on the first interrupt.
+type app struct {
+	// force ends on the second interrupt.
+	force context.Context
+}
+
+var commands []func(*app) *cobra.Command
+
+func register(constructors ...func(*app) *cobra.Command) {
+	commands = append(commands, constructors...)
+}
+
+// Main runs one command and returns its exit status. stop asks it to wind down, and force to give up on that.
+func Main(stop, force context.Context, args []string) int {
+	accepted := false
+	root := &cobra.Command{
+		Use:              "rainband",
+		Short:            "Stream topologies with spouts and bolts in any language",
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		PersistentPreRun: func(*cobra.Command, []string) { accepted = true },
+	}
+	shared := &app{force: force}
+	for _, constructor := range commands {
+		root.AddCommand(constructor(shared))
+	}
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(stop)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "rainband:", err)
+	if !accepted {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
+		return exitBadInput
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.status
+	}
+	return exitFault
+}

@@ -1,0 +1,52 @@
+package component
+
+// Builtin declares a spout or a bolt that a topology names with `use`. Validation and the reference
+// pages come from this declaration. A name may be declared once as a spout and once as a bolt.
+type Builtin struct {
+	Name    string
+	Help    string
+	Options []Option
+	// Outputs gives the fields of each stream, for the options that the user set.
+	Outputs func(with Options) map[string][]string
+	// Check, if set, reports what is wrong with options that each have the right type.
+	Check func(with Options) error
+
+	// Exactly one of these is set.
+	NewSpout func(with Options) Spout
+	NewBolt  func(with Options) Bolt
+}
+
+// OptionType is the kind of value that an option takes.
+type OptionType string
+
+// The option types. The comments give the Go type in [Options].
+const (
+	Text       OptionType = "text"        // string
+	InputPath  OptionType = "input path"  // string; read by the task, or "-" for stdin
+	OutputPath OptionType = "output path" // string; written by the task
+	Boolean    OptionType = "boolean"     // bool
+	Integer    OptionType = "integer"     // int64
+)
+
+// Option declares one key under `with`.
+type Option struct {
+	Name     string
+	Type     OptionType
+	Help     string
+	Required bool
+	Default  any
+	// OneOf, if set, lists the allowed values of a Text option.
+	OneOf []string
+}
+
+// Options is a component's `with`, checked against its declaration and filled with defaults.
+type Options map[string]any
+
+// Text returns a text or path option, or "" if it is unset.
+func (o Options) Text(name string) string { text, _ := o[name].(string); return text }
+
+// Bool returns a boolean option, or false if it is unset.
+func (o Options) Bool(name string) bool { flag, _ := o[name].(bool); return flag }
+
+// Int returns an integer option, or 0 if it is unset.
+func (o Options) Int(name string) int64 { number, _ := o[name].(int64); return number }

@@ -1,0 +1,61 @@
+package component
+
+// CutTuples reads the JSON object at the start of data. It appends the object's "tuple", or each of
+// its "tuples", to into, and the rest of the object to envelope, for a general decoder to read.
+// A flawed tuple is kept, for [Tuples.Check] to report. size is the length of the object in data,
+// or -1 if data does not start with one.
+func CutTuples(data, envelope []byte, into *Tuples) (rest []byte, size int) {
+	scan := scanner{data: data}
+	if !scan.is(0, '{') {
+		return envelope, -1
+	}
+	envelope = append(envelope, '{')
+	empty := len(envelope)
+	size = scan.object(0, func(key []byte, at int) int {
+		scan.flaw, scan.multiline = nil, false
+		switch string(key) {
+		case `"tuple"`:
+			return scan.tupleInto(at, into)
+		case `"tuples"`:
+			return scan.tuplesInto(at, into)
+		}
+		end := scan.value(at, 0)
+		if end >= 0 {
+			if len(envelope) > empty {
+				envelope = append(envelope, ',')
+			}
+			envelope = append(append(append(envelope, key...), ':'), data[at:end]...)
+		}
+		return end
+	})
+	return append(envelope, '}'), size
+}
+
+func (s *scanner) tupleInto(at int, into *Tuples) int {
+	end, width := s.tuple(at)
+	if end >= 0 {
+		into.add(s, at, end, width)
+	}
+	return end
+}
+
+func (s *scanner) tuplesInto(at int, into *Tuples) int {
+	if !s.is(at, '[') {
+		return -1
+	}
+	if at = s.space(at + 1); s.is(at, ']') {
+		return at + 1
+	}
+	for {
+		if at = s.tupleInto(at, into); at < 0 {
+			return -1
+		}
+		if at = s.space(at); s.is(at, ']') {
+			return at + 1
+		}
+		if !s.is(at, ',') {
+			return -1
+		}
+		at = s.space(at + 1)
+	}
+}
