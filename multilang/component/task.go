@@ -17,6 +17,8 @@ type Task struct {
 
 	// Dir is where relative paths start.
 	Dir string
+	// DataDir is a private folder that outlives the task's restarts. Whoever needs it creates it.
+	DataDir string
 	// Env is the whole environment of any process that the component starts.
 	Env []string
 	// Conf is the component's merged configuration; Pinned names the keys that its code cannot override.
