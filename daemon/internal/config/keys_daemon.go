@@ -1,0 +1,73 @@
+package config
+
+import "time"
+
+// Keys that every daemon reads.
+var (
+	ZooKeeperServers = declare("storm.zookeeper.servers", []string{"localhost"}, DaemonScope,
+		"The ZooKeeper servers, each a host or a host:port.")
+	ZooKeeperPort = declare("storm.zookeeper.port", 2181, DaemonScope,
+		"The port of a ZooKeeper server that names none.")
+	ZooKeeperRoot = declare("storm.zookeeper.root", "/rainband", DaemonScope,
+		"The node under which the cluster keeps its records.")
+	ZooKeeperSessionTimeout = declare("storm.zookeeper.session.timeout", 10000, DaemonScope,
+		"Milliseconds until ZooKeeper takes a silent daemon for dead, and so until a standby Nimbus leads.")
+	ZooKeeperConnectionTimeout = declare("storm.zookeeper.connection.timeout", 5000, DaemonScope,
+		"Milliseconds that a starting daemon waits for ZooKeeper.")
+	ZooKeeperTLS = declare("storm.zookeeper.ssl.enable", false, DaemonScope,
+		"Connect to ZooKeeper over TLS.")
+	ZooKeeperTrustStore = declare("storm.zookeeper.ssl.truststore.path", "", DaemonScope,
+		"A PEM file with the authorities that ZooKeeper's certificate may come from. Unset, they are the system's.")
+	ZooKeeperKeyStore = declare("storm.zookeeper.ssl.keystore.path", "", DaemonScope,
+		"A PEM file with the key and certificate to show ZooKeeper, if it asks for one.")
+	LocalDir = declare("storm.local.dir", "", DaemonScope,
+		"Where daemons keep bundles, logs and topologies' data. Unset, it is ~/.rainband/local.")
+	LocalHostname = declare("storm.local.hostname", "", DaemonScope,
+		"The name by which other machines reach this one. Unset, it is the listen address, or the host name for 0.0.0.0.")
+	ListenAddress = declare("rainband.listen.address", "127.0.0.1", DaemonScope,
+		"The address on which daemons and workers listen. 0.0.0.0 lets other machines in.")
+	CredentialsDir = declare("rainband.credentials.dir", "", DaemonScope,
+		"The folder with the cluster's credentials. Unset, it is ~/.rainband/credentials.")
+)
+
+// Keys that Nimbus and its clients read.
+var (
+	NimbusSeeds = declare("nimbus.seeds", []string{"localhost"}, DaemonScope,
+		"The Nimbuses that commands try, each a host or a host:port.")
+	NimbusPort = declare("nimbus.port", 6627, DaemonScope,
+		"The port of Nimbus's API.")
+	NimbusThriftPort = declare("nimbus.thrift.port", 0, DaemonScope,
+		"Storm's name for nimbus.port, used if that is left at its default.")
+	SupervisorTimeout = declare("nimbus.supervisor.timeout.secs", 20*time.Second, DaemonScope,
+		"How long a supervisor may be absent from ZooKeeper before its tasks move.")
+	LaunchTimeout = declare("nimbus.task.launch.secs", 10*time.Minute, DaemonScope,
+		"How long workers may take to fetch, install and open before the start counts as failed.")
+	UpdateProbation = declare("rainband.update.probation.secs", 2*time.Second, DaemonScope,
+		"How long the tasks of a new version must stay up before it replaces the old one and gets input.")
+	CleanupFrequency = declare("nimbus.cleanup.inbox.freq.secs", 10*time.Minute, DaemonScope,
+		"How often Nimbus looks for bundles to remove.")
+	BundleExpiry = declare("nimbus.inbox.jar.expiration.secs", time.Hour, DaemonScope,
+		"How long Nimbus keeps a bundle that no topology uses.")
+)
+
+// Keys that a supervisor reads.
+var (
+	SupervisorPort = declare("supervisor.thrift.port", 6628, DaemonScope,
+		"The port on which a supervisor serves status and logs to Nimbus. 0 takes any free port.")
+	SlotPorts = declare("supervisor.slots.ports", []int{6700, 6701, 6702, 6703}, DaemonScope,
+		"One port for each worker that this machine may run.")
+	SupervisorLabels = declare("supervisor.scheduler.meta", map[string]string(nil), DaemonScope,
+		"This machine's labels, for `placement`.")
+	WorkerTimeout = declare("supervisor.worker.timeout.secs", 30*time.Second, DaemonScope,
+		"How long a worker may fail to answer its supervisor before it is replaced.")
+)
+
+// Keys of a topology that Nimbus reads.
+var (
+	Workers = declare("topology.workers", 1, TopologyScope,
+		"How many worker processes run the topology on a cluster.")
+	MinReplication = declare("topology.min.replication.count", 0, TopologyScope,
+		"How many Nimbuses must hold the bundle before a submit goes ahead. Unset, all live ones are asked, and one is enough.")
+	ReplicationWait = declare("topology.max.replication.wait.time.sec", 60, TopologyScope,
+		"Seconds that a submit waits for those copies.")
+)
