@@ -1,0 +1,145 @@
+package testkit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Project is a temporary folder in which commands run.
+type Project struct {
+	tb testing.TB
+	// Dir is the folder, and Home the private home folder of its commands.
+	Dir, Home string
+	// Env is the environment of its commands. Append to it; the last value of a name wins.
+	Env []string
+	// Stdin, if set, is the standard input of its commands.
+	Stdin io.Reader
+}
+
+// NewProject makes a project from a map of relative paths to contents. A file that starts with #! is executable.
+func NewProject(tb testing.TB, files map[string]string) *Project {
+	tb.Helper()
+	root, err := filepath.EvalSymlinks(tb.TempDir())
+	check(tb, err)
+	p := &Project{tb: tb, Dir: filepath.Join(root, "project"), Home: filepath.Join(root, "home")}
+	check(tb, os.Mkdir(p.Dir, 0o750))
+	check(tb, os.Mkdir(p.Home, 0o750))
+	shared, err := sharedEnv()
+	check(tb, err)
+	p.Env = append(slices.Clone(shared), "HOME="+p.Home)
+	for name, content := range files {
+		p.Write(name, content)
+	}
+	return p
+}
+
+// CopyProject makes a project from a folder, such as Path("examples", "wordcount") or one under testdata.
+func CopyProject(tb testing.TB, dir string) *Project {
+	tb.Helper()
+	p := NewProject(tb, nil)
+	check(tb, os.CopyFS(p.Dir, os.DirFS(dir)))
+	return p
+}
+
+// sharedEnv is this process's environment without what would lead a command to the user's own files or hide a missing
+// flush, and with Go's caches where they were, since they would otherwise follow HOME.
+var sharedEnv = sync.OnceValues(func() ([]string, error) {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return slices.ContainsFunc([]string{"XDG_", "RAINBAND_", "STORM_", "PYTHONUNBUFFERED="},
+			func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+	})
+	out, err := exec.CommandContext(context.Background(), "go", "env", "-json", "GOCACHE", "GOPATH", "GOMODCACHE", "GOENV").Output()
+	if err != nil {
+		return nil, fmt.Errorf("go env: %w", err)
+	}
+	var settings map[string]string
+	if err := json.Unmarshal(out, &settings); err != nil {
+		return nil, fmt.Errorf("go env: %w", err)
+	}
+	for name, value := range settings {
+		env = append(env, name+"="+value)
+	}
+	return env, nil
+})
+
+// Path returns the absolute path of a file in the project.
+func (p *Project) Path(elem ...string) string {
+	return filepath.Join(p.Dir, filepath.Join(elem...))
+}
+
+// Write creates or replaces a file, and the folders above it.
+func (p *Project) Write(name, content string) {
+	p.tb.Helper()
+	mode := os.FileMode(0o644)
+	if strings.HasPrefix(content, "#!") {
+		mode = 0o755
+	}
+	check(p.tb, os.MkdirAll(filepath.Dir(p.Path(name)), 0o750))
+	check(p.tb, os.WriteFile(p.Path(name), []byte(content), mode))
+}
+
+// Read returns the content of a file, or "" if it does not exist yet.
+func (p *Project) Read(name string) string {
+	p.tb.Helper()
+	content, err := os.ReadFile(p.Path(name))
+	if !os.IsNotExist(err) {
+		check(p.tb, err)
+	}
+	return string(content)
+}
+
+// Setenv sets a variable for later commands.
+func (p *Project) Setenv(name, value string) {
+	p.Env = append(slices.Clip(p.Env), name+"="+value)
+}
+
+// PrependPath puts a folder first on the PATH of later commands.
+func (p *Project) PrependPath(dir string) {
+	for _, entry := range slices.Backward(p.Env) {
+		if old, ok := strings.CutPrefix(entry, "PATH="); ok {
+			dir += string(os.PathListSeparator) + old
+			break
+		}
+	}
+	p.Setenv("PATH", dir)
+}
+
+// Run runs rainband to its end, whatever its exit status.
+func (p *Project) Run(args ...string) Result {
+	p.tb.Helper()
+	return p.Start(args...).Wait()
+}
+
+// MustRun runs rainband, and fails the test unless it exits with status 0.
+func (p *Project) MustRun(args ...string) Result {
+	p.tb.Helper()
+	return p.Run(args...).WantStatus(0)
+}
+
+// Start starts rainband in the background.
+func (p *Project) Start(args ...string) *Process {
+	p.tb.Helper()
+	return p.StartProgram(Binary(p.tb), args...)
+}
+
+// RunProgram runs any program to its end, whatever its exit status.
+func (p *Project) RunProgram(program string, args ...string) Result {
+	p.tb.Helper()
+	return p.StartProgram(program, args...).Wait()
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}

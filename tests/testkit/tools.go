@@ -1,0 +1,39 @@
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Program returns the path of a program on PATH, and fails the test by its name if there is none.
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		tb.Fatalf("this test needs %s, which is not on PATH; `make tools` installs it or says how", name)
+	}
+	return path
+}
+
+// PythonBin returns the bin folder of a virtual environment with pystorm, streamparse and pytest. Give it to
+// Project.PrependPath.
+func PythonBin(tb testing.TB) string {
+	tb.Helper()
+	return fetched(tb, "python", "bin")
+}
+
+// StormLibraries returns the folder with storm.py, storm.rb and storm.js as Apache Storm publishes them.
+func StormLibraries(tb testing.TB) string {
+	tb.Helper()
+	return fetched(tb, "multilang", "resources")
+}
+
+func fetched(tb testing.TB, tool, folder string) string {
+	tb.Helper()
+	path := Path(".tools", tool, folder)
+	if _, err := os.Stat(path); err != nil {
+		tb.Fatalf("this test needs .tools/%s, which `make tools` installs: %v", tool, err)
+	}
+	return path
+}
