@@ -1,0 +1,65 @@
+// Package sdkpath puts the SDKs that the binary carries on the search paths of children.
+package sdkpath
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Env returns base with the SDKs first on each language's search path, and RAINBAND_BIN naming this executable.
+func Env(base []string) ([]string, error) {
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
+	return sdkEnv(root, base)
+}
+
+// ShimsEnv is Env with storm.py, storm.rb and storm.js on the search paths too.
+func ShimsEnv(base []string) ([]string, error) {
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
+	for _, shim := range shims {
+		base = prepend(base, shim.searchPath, filepath.Join(root, filepath.Dir(shim.file)))
+	}
+	return sdkEnv(root, base)
+}
+
+func sdkEnv(root string, env []string) ([]string, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding this executable: %w", err)
+	}
+	env = set(env, "RAINBAND_BIN", executable)
+	env = prepend(env, "PYTHONPATH", filepath.Join(root, "python"))
+	env = prepend(env, "RUBYLIB", filepath.Join(root, "ruby", "lib"))
+	env = prepend(env, "PATH", filepath.Join(root, "shell-adapters"))
+	return env, nil
+}
+
+// lookup returns a variable's value. As for a process, its last entry counts.
+func lookup(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// set returns a copy of env in which the variable has this value.
+func set(env []string, name, value string) []string {
+	others := slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	return append(others, name+"="+value)
+}
+
+// prepend returns a copy of env in which dir leads the variable's list of folders.
+func prepend(env []string, name, dir string) []string {
+	others := slices.DeleteFunc(filepath.SplitList(lookup(env, name)), func(other string) bool { return other == dir })
+	return set(env, name, strings.Join(append([]string{dir}, others...), string(filepath.ListSeparator)))
+}

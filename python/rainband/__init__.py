@@ -1,0 +1,15 @@
+"""Spouts and bolts for Rainband.
+
+Every child imports this package before its first tuple, so modules that are slow to load (asyncio,
+traceback, typing) are imported only where they are needed.
+"""
+
+from ._stdio import reserve_if_hosted
+from .bolt import Bolt
+from .context import Context
+from .spout import Spout
+from .tuples import Tuple
+
+__all__ = ["Bolt", "Context", "Spout", "Tuple"]
+
+reserve_if_hosted()

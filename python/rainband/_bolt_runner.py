@@ -1,0 +1,168 @@
+"""Runs a bolt whose methods are plain functions, on one thread for each call in flight."""
+
+from __future__ import annotations
+
+import threading
+import time
+from contextvars import ContextVar
+
+from ._outbox import Outbox
+from ._runner import Runner, describe, refuse_lazy
+from ._wire import HostGone
+from .tuples import Source, Tuple, make_tuples
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ._wire import Message, Wire
+    from .bolt import Bolt
+
+_thread_outbox: ContextVar[Outbox] = ContextVar("rainband.outbox")
+
+
+class BoltRunner(Runner):
+    """Answers batch, tick and finish calls."""
+
+    role = "bolt"
+
+    def __init__(self, bolt: Bolt, base: type[Bolt], wire: Wire, handshake: Message) -> None:
+        super().__init__(bolt, wire, handshake)
+        self.bolt = bolt
+        self.wants_batches = self.overrides(base, "process_batch")
+        if not (self.wants_batches or self.overrides(base, "process")):
+            raise TypeError(f"{type(bolt).__name__} must define process or process_batch")
+        self.wants_finish = self.overrides(base, "finish")
+        self.auto_anchor = True
+        self.progress_secs: float = self.offer["progress_ms"] / 1000
+        self.outboxes = [Outbox(self) for _ in range(self.offer["concurrency"])]
+        self.between_calls = Outbox(self)
+        self._sources: dict[tuple[str, str, int], Source] = {}
+        self._serving = False
+
+    def start(self) -> None:
+        super().start()
+        self.auto_anchor = self.bolt.auto_anchor
+        self.bolt._rainband_outbox = self.sole_outbox()
+        self._serving = True
+
+    def traits(self) -> dict[str, bool]:
+        manual = not self.bolt.auto_ack
+        return {"concurrent": True, "finish": self.wants_finish, "manual_ack": manual}
+
+    def close(self) -> None:
+        self._serving = False
+        super().close()
+
+    def check_serving(self) -> None:
+        """Raise if there is nobody to take an emit."""
+        if not self._serving:
+            raise RuntimeError("a bolt cannot emit from initialize or close; see finish")
+
+    def sole_outbox(self) -> Outbox | None:
+        """Return the outbox of every emit, if there is no need to look for it."""
+        return self.outboxes[0] if len(self.outboxes) == 1 else None
+
+    def find_outbox(self) -> Outbox:
+        """Return the outbox of the call that the running code belongs to."""
+        return _thread_outbox.get(self.between_calls)
+
+    def serve(self) -> None:
+        self.start_timer()
+        if len(self.outboxes) == 1:
+            super().serve()
+        else:
+            self._serve_on_threads()
+
+    def start_timer(self) -> None:
+        """Keep marking the outboxes as due."""
+
+        def mark() -> None:
+            while True:
+                time.sleep(self.progress_secs / 2)
+                for outbox in self.outboxes:
+                    outbox.due = True
+
+        threading.Thread(target=mark, name="rainband-timer", daemon=True).start()
+
+    def handle(self, call: Message) -> None:
+        self._answer(call, self.outboxes[0])
+
+    def open_call(self, call: Message, outbox: Outbox) -> Callable[[], object] | None:
+        """Open a call. Return its only turn, or None if `process` has a turn for each tuple."""
+        if call["command"] != "batch":
+            outbox.open(call["call"], range(0), turn_each=False)
+            hooks = {"tick": self.bolt.process_tick, "finish": self.bolt.finish}
+            return hooks[call["command"]]
+        inputs = range(call["first"], call["first"] + len(call["tuples"]))
+        outbox.open(call["call"], inputs, turn_each=not self.wants_batches)
+        if self.wants_batches:
+            return lambda: self.bolt.process_batch(self.tuples_of(call))
+        return None
+
+    def fail_call(self, outbox: Outbox, error: BaseException) -> None:
+        """Close a call whose only turn raised."""
+        report = describe(error)
+        outbox.fail_turn(report)
+        outbox.close(None if outbox.in_hand() else report)
+
+    def tuples_of(self, call: Message) -> list[Tuple]:
+        """Return the tuples of a batch."""
+        return make_tuples(call["tuples"], call["first"], self._source_of(call))
+
+    def _source_of(self, call: Message) -> Source:
+        component, stream, _ = key = call["comp"], call["stream"], call["task"]
+        if key not in self._sources:
+            fields = self.context.sources.get(component, {}).get(stream, ())
+            self._sources[key] = Source(*key, fields)
+        return self._sources[key]
+
+    def _answer(self, call: Message, outbox: Outbox) -> None:
+        only_turn = self.open_call(call, outbox)
+        if only_turn is None:
+            self._process_each(call, outbox)
+        else:
+            try:
+                self.invoke(only_turn)
+            except Exception as error:
+                self.fail_call(outbox, error)
+                return
+        outbox.close()
+
+    def _process_each(self, call: Message, outbox: Outbox) -> None:
+        """Run the hot loop. Each tuple is made in place, so that it is freed while still cached."""
+        process, source = self.bolt.process, self._source_of(call)
+        entries, ends = outbox.entries, outbox.ends
+        for number, values in enumerate(call["tuples"], call["first"]):
+            tup = Tuple()
+            tup.id = number
+            tup.source = source
+            tup.values = values
+            try:
+                if (result := process(tup)) is not None:
+                    refuse_lazy(result)
+            except Exception as error:
+                outbox.fail_turn(describe(error))
+            ends.append(len(entries))
+            if outbox.due:
+                outbox.report_progress()
+
+    def _serve_on_threads(self) -> None:
+        from queue import SimpleQueue
+
+        endings: SimpleQueue[BaseException] = SimpleQueue()
+
+        def work(outbox: Outbox) -> None:
+            _thread_outbox.set(outbox)
+            try:
+                while True:
+                    self._answer(self.wire.next_call(), outbox)
+            except BaseException as ending:
+                endings.put(ending)
+
+        for outbox in self.outboxes:
+            threading.Thread(target=work, args=(outbox,), daemon=True).start()
+        for _ in self.outboxes:
+            if not isinstance(ending := endings.get(), HostGone):
+                raise ending
+        raise HostGone

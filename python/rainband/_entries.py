@@ -1,0 +1,124 @@
+"""What a bolt has yet to send, and how that becomes the fewest messages that keep its order."""
+
+from __future__ import annotations
+
+from ._wire import emit_frame, frame
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Union
+
+    # A bare row goes to the default stream, anchored as its turn says.
+    Entry = Union[str, "Emit", "Ack", "Refusal"]
+    # The one input that a tuple is anchored to, or else the message's key for its anchors.
+    Anchoring = Union[int, str]
+
+NEW_RECORD = ""
+_MAX_GAP = 64  # of inputs without emits inside one message, which each cost a zero
+
+
+class Emit:
+    """A row with a stream, a task or anchors of its own."""
+
+    __slots__ = ("anchors", "route", "row")
+
+    def __init__(self, row: str, route: str, anchors: list[int] | None) -> None:
+        self.row = row
+        self.route = route
+        self.anchors = anchors
+
+
+class Ack:
+    """Inputs that the bolt acked itself."""
+
+    __slots__ = ("ids",)
+
+    def __init__(self, ids: list[int]) -> None:
+        self.ids = ids
+
+
+class Refusal:
+    """Inputs that failed or were rejected."""
+
+    __slots__ = ("frame", "ids")
+
+    def __init__(self, command: str, ids: Sequence[int], why: str) -> None:
+        self.ids = ids
+        self.frame = frame(command, ids=list(ids), error=why)
+
+
+def anchoring_of(ids: Sequence[int]) -> Anchoring:
+    """Return the anchoring to all of these inputs."""
+    return ids[0] if len(ids) == 1 else f'"anchors":{list(ids)},'
+
+
+def rows_frame(keys: str, rows: list[str], *, ask: bool) -> str:
+    """Return the message that emits these rows."""
+    return emit_frame(keys, f"[{'],['.join(rows)}]", ask=ask)
+
+
+class Packer:
+    """Joins neighbouring emits that take the same route. Acks wait for the emits around them."""
+
+    def __init__(self, *, ask: bool) -> None:
+        self.emit_frames = 0
+        self._ask = ask
+        self._frames: list[str] = []
+        self._acks: list[int] = []
+        # The emit message being built:
+        self._rows: list[str] = []
+        self._route = ""
+        self._anchoring: Anchoring = NEW_RECORD
+        self._counts: list[int] = []
+
+    def add(self, entries: list[Entry], anchoring: Anchoring) -> None:
+        """Take the entries of one turn, whose emits are by default anchored in this way."""
+        for entry in entries:
+            if isinstance(entry, str):
+                self._add_row(entry, "", anchoring)
+            elif isinstance(entry, Emit):
+                own = anchoring if entry.anchors is None else anchoring_of(entry.anchors)
+                self._add_row(entry.row, entry.route, own)
+            elif isinstance(entry, Ack):
+                self._acks += entry.ids
+            else:
+                self._end_emit_and_acks()
+                self._frames.append(entry.frame)
+
+    def frames(self) -> str:
+        """Return all the messages."""
+        self._end_emit_and_acks()
+        return "".join(self._frames)
+
+    def _add_row(self, row: str, route: str, anchoring: Anchoring) -> None:
+        last = self._anchoring
+        if route != self._route:
+            self._end_emit()
+        elif anchoring != last and self._rows:
+            if isinstance(anchoring, int) and isinstance(last, int) and 0 < anchoring - last <= _MAX_GAP:
+                self._counts += [0] * (anchoring - last)
+            else:
+                self._end_emit()
+        if not self._rows:
+            self._route = route
+            self._counts = [0]
+        self._anchoring = anchoring
+        self._counts[-1] += 1
+        self._rows.append(row)
+
+    def _end_emit(self) -> None:
+        if not self._rows:
+            return
+        anchors = self._anchoring
+        if isinstance(anchors, int):
+            anchors = f'"first":{anchors + 1 - len(self._counts)},"counts":{self._counts},'
+        self._frames.append(rows_frame(self._route + anchors, self._rows, ask=self._ask))
+        self.emit_frames += 1
+        self._rows = []
+
+    def _end_emit_and_acks(self) -> None:
+        self._end_emit()
+        if self._acks:
+            self._frames.append(frame("ack", ids=self._acks))
+            self._acks = []

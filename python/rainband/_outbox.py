@@ -1,0 +1,220 @@
+"""Buffers a bolt's answer to one call at a time.
+
+A call is a series of turns, each one run of user code: a turn for each tuple of a batch, or a
+single turn for `process_batch`, a tick or `finish`.
+"""
+
+from __future__ import annotations
+
+import threading
+from operator import sub
+from time import monotonic
+
+from ._entries import NEW_RECORD, Ack, Emit, Packer, Refusal, anchoring_of, rows_frame
+from ._values import check_size
+from ._wire import END, frame, route_keys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ._bolt_runner import BoltRunner
+    from ._entries import Anchoring, Entry
+
+_ENTRY_CHARS = 4  # what an entry costs besides its row
+
+
+class Outbox:
+    """Only the thread that opened a call sends. Other threads append, or send between calls.
+
+    The per-tuple paths use the public fields directly, since a method call would double their cost.
+    """
+
+    def __init__(self, runner: BoltRunner) -> None:
+        self.entries: list[Entry] = []
+        self.ends: list[int] = []
+        """For each finished turn that is not yet reported, the length of `entries` at its end."""
+        self.size = 0
+        self.limit = 0
+        """While `size` stays below this, a bare row may be appended without calling `emit`."""
+        self.due = False
+        """Set by a timer. It asks for `report_progress` after the turn, and saves a clock read."""
+        self._runner = runner
+        self._lock = threading.RLock()  # held to open, close or send between calls
+        self._routes: dict[tuple[str | None, int | None], str] = {}
+        self._bare = True  # whether every entry is a bare row
+        self._call: int | None = None
+        self._owner = 0
+        self._inputs = range(0)
+        self._turn_each = False
+        self._reported = 0
+        self._written_at = 0.0
+
+    def open(self, call: int, inputs: range, *, turn_each: bool) -> None:
+        """Begin a call on these inputs, with one turn for each or one for all."""
+        with self._lock:
+            if self.entries:
+                self.flush()
+            self._call, self._inputs, self._turn_each = call, inputs, turn_each
+            self._owner = threading.get_ident()
+            self._reported = 0
+            self._written_at = monotonic()
+            self.limit = self._runner.buffer_chars if inputs else 0
+
+    def close(self, error: str | None = None) -> None:
+        """End the call."""
+        with self._lock:
+            self.limit = 0
+            if error is None:
+                done = f'{{"command":"done","call":{self._call}}}{END}'
+            else:
+                done = frame("done", call=self._call, error=error)
+            self._send(len(self.entries), done)
+            self._call, self._inputs, self._turn_each = None, range(0), False
+
+    def in_hand(self) -> range:
+        """Return the inputs of the current turn."""
+        if not self._turn_each:
+            return self._inputs
+        turn = self._reported + len(self.ends)
+        return self._inputs[turn : turn + 1]
+
+    def emit(
+        self, row: str, stream: str | None, task: int | None, anchors: list[int] | None, *, ask: bool
+    ) -> list[int] | None:
+        """Add any emit. With `ask`, send it and return the tasks that got it."""
+        self._runner.check_serving()
+        route = self._routes.get((stream, task))
+        if route is None:
+            route = self._routes[stream, task] = route_keys(stream, task)
+        entry = Emit(row, route, anchors) if route or anchors is not None else row
+        if not ask and len(row) < self._runner.buffer_chars:
+            self._add(entry, len(row))
+            return None
+        check_size(row, self._runner.max_bytes)
+        with self._lock:
+            if self._may_send():
+                self.flush()
+            packer = Packer(ask=ask)
+            packer.add([entry], self._anchoring(self.in_hand()))
+            tasks = self._runner.wire.ask(packer.frames(), int(ask))
+        return tasks[0] if ask else None
+
+    def ack(self, ids: list[int]) -> None:
+        """Add an ack."""
+        self._add(Ack(ids), len(ids))
+
+    def refuse(self, command: str, ids: list[int], why: str) -> None:
+        """Add a fail or a reject."""
+        if ids:
+            self._add(Refusal(command, ids, why), len(why))
+
+    def extend(self, ids: list[int] | None, secs: float | None) -> None:
+        """Ask at once for more time."""
+        ids = list(self.in_hand()) if ids is None else ids
+        if self._call is not None and self._may_send():
+            self._send_finished()
+        if ids:
+            self._runner.wire.write(frame("extend", ids=ids, secs=secs))
+
+    def fail_turn(self, error: str) -> None:
+        """Drop the unsent emits of a turn that raised, and fail the inputs that it left open.
+
+        An emit stays if an ack came after it or another input is among its anchors: those inputs
+        will not be replayed to make up for it.
+        """
+        inputs = self.in_hand()
+        start, stop = self.ends[-1] if self.ends else 0, len(self.entries)
+        kept: list[Entry] = []
+        settled: set[int] = set()
+        acked = False
+        for entry in reversed(self.entries[start:stop]):
+            if isinstance(entry, (Ack, Refusal)):
+                settled.update(entry.ids)
+                acked = acked or isinstance(entry, Ack)
+            elif not acked and not _anchored_outside(entry, inputs):
+                continue
+            kept.append(entry)
+        self.entries[start:stop] = reversed(kept)
+        failed = [number for number in inputs if number not in settled]
+        if failed:
+            self.refuse("fail", failed, error)
+        elif inputs:
+            self._runner.wire.write(frame("error", msg=error))
+
+    def report_progress(self) -> None:
+        """Between turns, tell the host how far we are if it has not heard for a while."""
+        self.due = False
+        if self._overdue():
+            self._send_finished()
+
+    def flush(self, *, ask: bool = False) -> list[list[int]]:
+        """Send everything, even from the current turn. With `ask`, return each emit's tasks."""
+        return self._send(len(self.entries), self._progress(), ask=ask)
+
+    def _add(self, entry: Entry, size: int) -> None:
+        with self._lock:
+            self._bare = self._bare and isinstance(entry, str)
+            self.entries.append(entry)
+            self.size += size + _ENTRY_CHARS
+            full = self.size >= self._runner.buffer_chars
+            if self._call is None:
+                self.flush()
+            elif (full or (not self._inputs and self._overdue())) and self._may_send():
+                if self.ends and self.ends[-1]:
+                    self._send_finished()  # the current turn may yet fail, so its emits wait
+                else:
+                    self.flush()
+
+    def _may_send(self) -> bool:
+        return self._call is None or self._owner == threading.get_ident()
+
+    def _overdue(self) -> bool:
+        return monotonic() - self._written_at >= self._runner.progress_secs
+
+    def _progress(self) -> str:
+        if self._call is None or (self._inputs and not self.ends):
+            return ""
+        return frame("progress", call=self._call, count=self._reported + len(self.ends))
+
+    def _send_finished(self) -> None:
+        self._send(self.ends[-1] if self.ends else 0, self._progress())
+
+    def _send(self, count: int, last: str, *, ask: bool = False) -> list[list[int]]:
+        """Write the first `count` entries, which take in every finished turn, and then `last`."""
+        with self._lock:
+            frames, emits = self._pack(self.entries[:count], ask=ask) if count else ("", 0)
+            del self.entries[:count]
+            self._reported += len(self.ends)
+            self.ends.clear()
+            self.size = 0
+            self._bare = self._bare or all(isinstance(entry, str) for entry in self.entries)
+            frames += self._runner.metrics.take_frames() + last
+            tasks = self._runner.wire.ask(frames, emits if ask else 0) if frames else []
+            self._written_at = monotonic()
+            return tasks
+
+    def _pack(self, entries: list[Entry], *, ask: bool) -> tuple[str, int]:
+        """Return the messages for these entries, and how many of them are emits."""
+        ends = self.ends if self.ends[-1:] == [len(entries)] else [*self.ends, len(entries)]
+        starts = [0, *ends]
+        if self._bare and self._turn_each and self._runner.auto_anchor:
+            first = self._inputs.start + self._reported
+            keys = f'"first":{first},"counts":{list(map(sub, ends, starts))},'
+            rows: list[str] = entries  # type: ignore[assignment]
+            return rows_frame(keys, rows, ask=ask), 1
+        packer = Packer(ask=ask)
+        for turn, (start, end) in enumerate(zip(starts, ends), self._reported):
+            if start < end:
+                inputs = self._inputs[turn : turn + 1] if self._turn_each else self._inputs
+                packer.add(entries[start:end], self._anchoring(inputs))
+        return packer.frames(), packer.emit_frames
+
+    def _anchoring(self, inputs: Sequence[int]) -> Anchoring:
+        if not inputs:
+            return NEW_RECORD
+        return anchoring_of(inputs if self._runner.auto_anchor else [])
+
+
+def _anchored_outside(entry: str | Emit, inputs: range) -> bool:
+    return isinstance(entry, Emit) and any(each not in inputs for each in entry.anchors or ())

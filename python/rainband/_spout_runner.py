@@ -1,0 +1,141 @@
+"""Runs a spout."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+from itertools import groupby
+from operator import itemgetter
+from time import monotonic
+
+from ._runner import Runner, describe, refuse_lazy
+from ._values import UnsendableError, check_size, encode_row
+from ._wire import emit_frame, frame, route_keys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from ._wire import Message, Wire
+    from .spout import Spout
+
+_TURN_SECS = 0.005
+_ENTRY_CHARS = 4  # what a tuple costs besides its text
+
+
+class RecordIds:
+    """Integers and plain strings travel as they are. Any other id waits here, behind a handle."""
+
+    def __init__(self, *, wanted_back: bool) -> None:
+        self._wanted_back = wanted_back
+        self._life = os.urandom(4).hex()  # keeps these handles apart from an earlier child's
+        self._issued = 0
+        self._held: dict[str, object] = {}
+
+    def send(self, record_id: object) -> object:
+        """Return the JSON value that stands for an id."""
+        if record_id is None or type(record_id) is int:
+            return record_id
+        if type(record_id) is str and record_id.isascii():
+            return record_id
+        self._issued += 1
+        handle = f"{self._life}-{self._issued}"
+        if self._wanted_back:
+            self._held[handle] = record_id
+        return [handle]
+
+    def deliver(self, sent_ids: Iterable[object], hook: Callable[[object], object]) -> None:
+        """Call the hook with the id that each of these values stands for."""
+        for sent in sent_ids:
+            record_id = self._held.pop(sent[0], None) if isinstance(sent, list) else sent
+            if record_id is not None and (result := hook(record_id)) is not None:
+                refuse_lazy(result)
+
+
+class SpoutRunner(Runner):
+    """Answers next, activate and deactivate calls. Any thread may emit."""
+
+    role = "spout"
+
+    def __init__(self, spout: Spout, base: type[Spout], wire: Wire, handshake: Message) -> None:
+        super().__init__(spout, wire, handshake)
+        if not self.overrides(base, "next_tuple"):
+            raise TypeError(f"{type(spout).__name__} must define next_tuple")
+        self.ended = False
+        self._spout = spout
+        self._hears_fails = self.overrides(base, "fail")
+        # Acks also release the ids that were held for `fail`.
+        self._hears_acks = self._hears_fails or self.overrides(base, "ack")
+        self._ids = RecordIds(wanted_back=self._hears_acks)
+        self._lock = threading.RLock()  # guards the fields below
+        self._in_call = False
+        self._emitted = 0
+        self._size = 0
+        self._pending: list[tuple[str, str, object]] = []  # route, tuple and id
+
+    def traits(self) -> dict[str, bool]:
+        return {"ack": self._hears_acks, "fail": self._hears_fails}
+
+    def handle(self, call: Message) -> None:
+        self._in_call = True
+        if call["command"] == "next":
+            self._ids.deliver(call.get("acks") or (), self._spout.ack)
+            self._ids.deliver(call.get("fails") or (), self._spout.fail)
+            self._ask_for_tuples(call["max"])
+        else:
+            hooks = {"activate": self._spout.activate, "deactivate": self._spout.deactivate}
+            self.invoke(hooks[call["command"]])
+        with self._lock:
+            self.flush(frame("done", call=call["call"], end=self.ended or None))
+            self._in_call = False
+
+    def emit(
+        self, values: object, record_id: object, stream: str | None, task: int | None, *, ask: bool
+    ) -> list[int] | None:
+        """Buffer a tuple. With `ask`, send it and return the tasks that got it."""
+        route = "" if stream is None and task is None else route_keys(stream, task)
+        text = self._encode(values)
+        with self._lock:
+            if ask and not self._in_call:
+                raise RuntimeError("a spout gets task ids only while the worker is calling it")
+            self._size += len(text) + _ENTRY_CHARS
+            if self._in_call and (ask or self._size >= self.buffer_chars):
+                self.flush()
+                self._size = len(text)
+            self._pending.append((route, text, self._ids.send(record_id)))
+            self._emitted += 1
+            return self.flush(ask=True)[0] if ask else None
+
+    def flush(self, last: str = "", *, ask: bool = False) -> list[list[int]]:
+        """Send the buffered tuples, and then `last`. With `ask`, return each tuple's tasks."""
+        with self._lock:
+            frames = []
+            for route, run in groupby(self._pending, itemgetter(0)):
+                _, tuples, ids = zip(*run)
+                keys = f'{route}"ids":{json.dumps(ids)},'
+                frames.append(emit_frame(keys, ",".join(tuples), ask=ask))
+            self._pending, self._size = [], 0
+            text = "".join(frames) + self.metrics.take_frames() + last
+            return self.wire.ask(text, len(frames) if ask else 0)
+
+    def _encode(self, values: object) -> str:
+        try:
+            row = encode_row(values)
+            if len(row) >= self.buffer_chars:
+                check_size(row, self.max_bytes)
+        except UnsendableError as error:
+            # Raising would restart the spout, only to meet the same record again. A description
+            # is no tuple, so the worker dead-letters it in the record's place.
+            self.wire.write(frame("error", msg=describe(error)))
+            return json.dumps(f"{error}: {values!a}"[: self.buffer_chars])
+        return f"[{row}]"
+
+    def _ask_for_tuples(self, wanted: int) -> None:
+        next_tuple: Callable[[], object] = self._spout.next_tuple
+        enough, deadline = self._emitted + wanted, monotonic() + _TURN_SECS
+        while (before := self._emitted) < enough and not self.ended:
+            if (result := next_tuple()) is not None:
+                refuse_lazy(result)
+            if self._emitted == before or monotonic() >= deadline:
+                break

@@ -1,0 +1,114 @@
+"""Framed JSON to and from the host."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections import deque
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, BinaryIO
+
+    Message = dict[str, Any]
+
+END = "\nend\n"
+
+
+class HostGone(BaseException):
+    """The host closed its end. This is no Exception, so that user code does not swallow it."""
+
+
+def frame(command: str, **keys: object) -> str:
+    """Return one message, without the keys that are None."""
+    present = {key: value for key, value in keys.items() if value is not None}
+    return json.dumps({"command": command, **present}) + END
+
+
+def emit_frame(keys: str, tuples: str, *, ask: bool) -> str:
+    """Return an emit message from JSON text: its keys, each ending in a comma, and its tuples."""
+    asking = '"need_task_ids":true,' if ask else ""
+    return f'{{"command":"emit",{asking}{keys}"tuples":[{tuples}]}}{END}'
+
+
+def route_keys(stream: str | None, task: int | None) -> str:
+    """Return the keys that send an emit to a stream or a task."""
+    if stream is not None and not isinstance(stream, str):
+        raise TypeError(f"stream must be a name, not {stream!r}; a tuple's values go in one list")
+    if task is not None and (type(task) is not int or task < 1):
+        raise TypeError(f"task must be a task id, not {task!r}")
+    keys = "" if stream is None else f'"stream":{json.dumps(stream)},'
+    return keys if task is None else f'{keys}"task":{task},'
+
+
+class Wire:
+    """Any thread may use this. Whichever is waiting does the reading, for itself and the others."""
+
+    def __init__(self, reader: BinaryIO, writer: BinaryIO) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._writing = threading.RLock()
+        self._taking_call = threading.Lock()
+        self._asked = 0
+        # _arrived guards the fields below it.
+        self._arrived = threading.Condition()
+        self._reading = False
+        self._calls: deque[Message] = deque()
+        self._answers: dict[int, list[list[int]]] = {}
+        self._answered = 0
+
+    def write(self, frames: str) -> None:
+        """Write whole messages. This blocks while the host holds us back."""
+        try:
+            with self._writing:
+                self._writer.write(frames.encode())
+                self._writer.flush()
+        except BrokenPipeError:
+            raise HostGone from None
+
+    def ask(self, frames: str, emits: int) -> list[list[int]]:
+        """Write messages, of which `emits` ask for task ids, and return the ids for each tuple."""
+        if not emits:
+            self.write(frames)
+            return []
+        with self._writing:
+            tickets = range(self._asked, self._asked + emits)
+            self._asked += emits
+            self.write(frames)
+        self._read_until(lambda: self._answered >= tickets.stop)
+        return [tasks for ticket in tickets for tasks in self._answers.pop(ticket)]
+
+    def next_call(self) -> Message:
+        """Wait for the handshake or a call."""
+        with self._taking_call:
+            self._read_until(lambda: bool(self._calls))
+            return self._calls.popleft()
+
+    def _read_until(self, satisfied: Callable[[], bool]) -> None:
+        while True:
+            with self._arrived:
+                self._arrived.wait_for(lambda: satisfied() or not self._reading)
+                if satisfied():
+                    return
+                self._reading = True
+            try:
+                self._file(self._read())
+            finally:
+                with self._arrived:
+                    self._reading = False
+                    self._arrived.notify_all()
+
+    def _read(self) -> Message:
+        line = self._reader.readline()
+        if not self._reader.readline():  # the line "end"
+            raise HostGone
+        message: Message = json.loads(line.decode())
+        return message
+
+    def _file(self, message: Message) -> None:
+        if message.get("command") == "task_ids":
+            self._answers[self._answered] = message["tasks"]
+            self._answered += 1
+        else:
+            self._calls.append(message)
