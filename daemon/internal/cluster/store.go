@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // MaxCommitBytes limits the paths and data of one commit, and so one node. ZooKeeper drops the
@@ -15,7 +16,7 @@ var (
 	ErrExists   = errors.New("node already exists")
 	ErrConflict = errors.New("node has another version")
 	ErrTooLarge = errors.New("too large for the cluster's store")
-	ErrDenied   = errors.New("the store belongs to a cluster with other credentials")
+	ErrDenied   = errors.New("the store belongs to a cluster with another credential")
 	// ErrUnavailable says that the store did not answer. A commit may or may not have been applied.
 	ErrUnavailable = errors.New("the cluster's store is unreachable")
 )
@@ -71,4 +72,19 @@ type Op struct {
 	Path    string
 	Data    []byte
 	Version int32
+}
+
+// opOverhead is more than ZooKeeper's framing, root path and ACL add to one operation.
+const opOverhead = 256
+
+// CheckSize refuses a commit that is over [MaxCommitBytes].
+func CheckSize(ops []Op) error {
+	size := 0
+	for _, op := range ops {
+		size += opOverhead + len(op.Path) + len(op.Data)
+	}
+	if size > MaxCommitBytes {
+		return fmt.Errorf("a write of %d bytes is %w, which takes %d", size, ErrTooLarge, MaxCommitBytes)
+	}
+	return nil
 }

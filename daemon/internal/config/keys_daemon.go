@@ -10,9 +10,9 @@ var (
 		"The port of a ZooKeeper server that names none.")
 	ZooKeeperRoot = declare("storm.zookeeper.root", "/rainband", DaemonScope,
 		"The node under which the cluster keeps its records.")
-	ZooKeeperSessionTimeout = declare("storm.zookeeper.session.timeout", 10000, DaemonScope,
+	ZooKeeperSessionTimeout = declare("storm.zookeeper.session.timeout", 10*time.Second, DaemonScope,
 		"Milliseconds until ZooKeeper takes a silent daemon for dead, and so until a standby Nimbus leads.")
-	ZooKeeperConnectionTimeout = declare("storm.zookeeper.connection.timeout", 5000, DaemonScope,
+	ZooKeeperConnectionTimeout = declare("storm.zookeeper.connection.timeout", 5*time.Second, DaemonScope,
 		"Milliseconds that a starting daemon waits for ZooKeeper.")
 	ZooKeeperTLS = declare("storm.zookeeper.ssl.enable", false, DaemonScope,
 		"Connect to ZooKeeper over TLS.")
@@ -26,8 +26,8 @@ var (
 		"The name by which other machines reach this one. Unset, it is the listen address, or the host name for 0.0.0.0.")
 	ListenAddress = declare("rainband.listen.address", "127.0.0.1", DaemonScope,
 		"The address on which daemons and workers listen. 0.0.0.0 lets other machines in.")
-	CredentialsDir = declare("rainband.credentials.dir", "", DaemonScope,
-		"The folder with the cluster's credentials. Unset, it is ~/.rainband/credentials.")
+	CredentialFile = declare("rainband.credential.file", "", DaemonScope,
+		"The file with the cluster's credential. Unset, it is ~/.rainband/credential.pem.")
 )
 
 // Keys that Nimbus and its clients read.
@@ -64,10 +64,8 @@ var (
 
 // Keys of a topology that Nimbus reads.
 var (
-	Workers = declare("topology.workers", 1, TopologyScope,
-		"How many worker processes run the topology on a cluster.")
 	MinReplication = declare("topology.min.replication.count", 0, TopologyScope,
 		"How many Nimbuses must hold the bundle before a submit goes ahead. Unset, all live ones are asked, and one is enough.")
-	ReplicationWait = declare("topology.max.replication.wait.time.sec", 60, TopologyScope,
+	ReplicationWait = declare("topology.max.replication.wait.time.sec", time.Minute, TopologyScope,
 		"Seconds that a submit waits for those copies.")
 )

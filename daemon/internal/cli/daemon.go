@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rainband/daemon/internal/auth"
+	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/cluster/zookeeper"
+	"rainband/daemon/internal/config"
+)
+
+// daemonFlags are --config and -c, for commands that load no topology.
+type daemonFlags struct {
+	file      string
+	overrides []string
+}
+
+func (f *daemonFlags) add(command *cobra.Command) {
+	command.Flags().StringVar(&f.file, "config", "", "read settings from `FILE` and not from ~/.storm/storm.yaml")
+	command.Flags().StringArrayVarP(&f.overrides, "conf", "c", nil, "override one setting, as `key=value`")
+}
+
+// settings reads the configuration, and prints its notes.
+func (f *daemonFlags) settings() (config.Settings, error) {
+	settings, err := config.Load(f.file, f.overrides)
+	if err != nil {
+		return settings, exitError{exitBadInput, err}
+	}
+	for _, note := range settings.Notes {
+		fmt.Fprintln(os.Stderr, note)
+	}
+	return settings, nil
+}
+
+// daemonSetup is a daemon's configuration, with what depends on the machine worked out.
+type daemonSetup struct {
+	Conf config.Values
+	// LocalDir and CredentialFile are absolute.
+	LocalDir, CredentialFile string
+	// Listen is the address to bind, and Host the name to give others.
+	Listen, Host string
+	Log          *slog.Logger
+}
+
+func (f *daemonFlags) load() (daemonSetup, error) {
+	settings, err := f.settings()
+	if err != nil {
+		return daemonSetup{}, err
+	}
+	conf := settings.Values()
+	setup := daemonSetup{
+		Conf: conf, Listen: config.ListenAddress.Get(conf), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	}
+	if setup.LocalDir, err = homePath(config.LocalDir.Get(conf), "local"); err != nil {
+		return setup, err
+	}
+	if setup.CredentialFile, err = homePath(config.CredentialFile.Get(conf), auth.FileName); err != nil {
+		return setup, err
+	}
+	setup.Host = cmp.Or(config.LocalHostname.Get(conf), setup.Listen)
+	if setup.Host == "" || net.ParseIP(setup.Host).IsUnspecified() {
+		setup.Host, err = os.Hostname()
+	}
+	return setup, err
+}
+
+// homePath makes a configured path absolute. If it is empty, the result is name under ~/.rainband.
+func homePath(configured, name string) (string, error) {
+	inHome, underHome := strings.CutPrefix(cmp.Or(configured, "~/.rainband/"+name), "~/")
+	if !underHome {
+		return filepath.Abs(configured)
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, inHome), err
+}
+
+// withPort adds a port to each host that names none.
+func withPort(hosts []string, port int) []string {
+	addresses := make([]string, len(hosts))
+	for i, host := range hosts {
+		addresses[i] = host
+		if _, _, err := net.SplitHostPort(host); err != nil {
+			addresses[i] = net.JoinHostPort(strings.Trim(host, "[]"), strconv.Itoa(port))
+		}
+	}
+	return addresses
+}
+
+// zooKeeper says how this daemon reaches ZooKeeper.
+func (s daemonSetup) zooKeeper(credential *auth.Credential) (options zookeeper.Options, err error) {
+	options = zookeeper.Options{
+		Servers:        withPort(config.ZooKeeperServers.Get(s.Conf), config.ZooKeeperPort.Get(s.Conf)),
+		Root:           config.ZooKeeperRoot.Get(s.Conf),
+		SessionTimeout: config.ZooKeeperSessionTimeout.Get(s.Conf),
+		ConnectTimeout: config.ZooKeeperConnectionTimeout.Get(s.Conf),
+		Log:            s.Log,
+	}
+	options.User, options.Password = credential.ZooKeeperDigest()
+	if config.ZooKeeperTLS.Get(s.Conf) {
+		options.TLS, err = zooKeeperTLS(config.ZooKeeperTrustStore.Get(s.Conf), config.ZooKeeperKeyStore.Get(s.Conf))
+	}
+	return options, err
+}
+
+// connect opens the cluster's store, and fails if ZooKeeper does not answer soon.
+func (s daemonSetup) connect(ctx context.Context, credential *auth.Credential) (cluster.Store, error) {
+	options, err := s.zooKeeper(credential)
+	if err != nil {
+		return nil, err
+	}
+	return zookeeper.Connect(ctx, options)
+}
+
+func zooKeeperTLS(trustStore, keyStore string) (*tls.Config, error) {
+	settings := &tls.Config{MinVersion: tls.VersionTLS12}
+	if trustStore != "" {
+		authorities, err := os.ReadFile(trustStore)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", config.ZooKeeperTrustStore.Name, err)
+		}
+		settings.RootCAs = x509.NewCertPool()
+		if !settings.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("%s: %s holds no PEM certificate", config.ZooKeeperTrustStore.Name, trustStore)
+		}
+	}
+	if keyStore != "" {
+		pair, err := tls.LoadX509KeyPair(keyStore, keyStore)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", config.ZooKeeperKeyStore.Name, err)
+		}
+		settings.Certificates = []tls.Certificate{pair}
+	}
+	return settings, nil
+}
