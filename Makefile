@@ -1,0 +1,79 @@
+# `make help` lists the targets.
+
+TOOLS := $(CURDIR)/.tools
+need := scripts/tools.sh
+
+TEST_TOOLS := go python3 node npm ruby bundler minitest gawk ps java zookeeper python multilang
+GO_PACKAGES ?= ./...
+GO_TEST_FLAGS ?=
+# The benchmarks to run, by name (default: all), and the text that they count (default: a generated one).
+BENCH ?=
+TEXT ?=
+BENCH_FLAGS ?=
+
+.PHONY: build demo test test-go test-python test-node test-ruby bench tools clean help
+.PHONY: lint lint-go lint-python lint-node lint-ruby lint-shell
+
+build: ## Build bin/rainband
+	@$(need) go
+	CGO_ENABLED=0 go build -o bin/rainband ./daemon/cmd/rainband
+
+demo: build ## Run the word count; needs only Go and Python
+	@$(need) python3
+	bin/rainband run examples/wordcount
+
+test: test-python test-node test-ruby test-go ## Run every test, after setting up what they need
+
+test-go:
+	@$(need) $(TEST_TOOLS)
+	go test -count=1 -timeout=30m $(GO_TEST_FLAGS) $(GO_PACKAGES)
+
+test-python:
+	@$(need) python3 python
+	cd python && $(TOOLS)/python/bin/python -m pytest -q
+
+test-node:
+	@$(need) node npm
+	cd node && npm test
+
+test-ruby:
+	@$(need) ruby minitest
+	cd ruby && ruby -Ilib -Itest test/all.rb
+
+lint: lint-go lint-python lint-node lint-ruby lint-shell ## Lint all code and type-check the SDKs; lint-go and so on do one language
+
+lint-go:
+	@$(need) go golangci
+	$(TOOLS)/golangci/bin/golangci-lint run $(GO_PACKAGES)
+
+lint-python:
+	@$(need) python3 python-lint
+	$(TOOLS)/python-lint/bin/ruff check
+	$(TOOLS)/python-lint/bin/ruff format --check
+	$(TOOLS)/python-lint/bin/mypy
+
+lint-node:
+	@$(need) node node-lint
+	$(TOOLS)/node-lint/node_modules/.bin/eslint --max-warnings 0
+	$(TOOLS)/node-lint/node_modules/.bin/tsc
+
+lint-ruby:
+	@$(need) ruby rubocop
+	rubocop
+
+lint-shell:
+	@$(need) shellcheck
+	find . -name '.?*' -prune -o -name node_modules -prune -o -name '*.sh' -exec shellcheck .ci/run {} +
+
+bench: build ## Run the benchmarks: make bench [BENCH=name,name] [TEXT=file]
+	@$(need) python3 node ruby ps java javac zookeeper python multilang storm
+	go run ./bench -only '$(BENCH)' -text '$(TEXT)' $(BENCH_FLAGS)
+
+tools: ## Set up the test packages and the linters
+	@$(need) $(TEST_TOOLS) golangci python-lint node-lint rubocop shellcheck
+
+clean: ## Remove the binary and the fetched tools
+	rm -rf bin .tools
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-7s %s\n", $$1, $$2 }' Makefile
