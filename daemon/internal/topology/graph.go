@@ -1,6 +1,9 @@
 package topology
 
-import "rainband/multilang/component"
+import (
+	"rainband/daemon/internal/config"
+	"rainband/multilang/component"
+)
 
 // Component returns the component with this id, or nil.
 func (t *Topology) Component(id string) *Component {
@@ -10,6 +13,11 @@ func (t *Topology) Component(id string) *Component {
 		}
 	}
 	return nil
+}
+
+// ConfigOf returns a component's whole configuration, defaults included, as its handshake carries it.
+func (t *Topology) ConfigOf(c *Component) config.Values {
+	return config.Merge(config.Defaults().ForTopology(), t.Config, c.Config)
 }
 
 // TaskIDs lists the component's tasks in ascending order.

@@ -22,8 +22,11 @@ const (
 type Topology struct {
 	Name      string    `json:"name"`
 	Guarantee Guarantee `json:"guarantee"`
-	// Config is every layer up to and including `-c`.
+	// Config is every layer from storm.yaml up to and including `-c`. The defaults are left out, so that
+	// a cluster can put its own settings underneath.
 	Config config.Values `json:"config"`
+	// Shims says that children get Rainband's storm.py, storm.rb and storm.js wherever the folder has none.
+	Shims bool `json:"shims,omitempty"`
 	// Components is sorted by id. Task ids run from 1 through them in that order.
 	Components []*Component `json:"components"`
 }

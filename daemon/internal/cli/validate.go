@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"rainband/daemon/internal/topology"
+)
+
+func init() { register(validateCommand) }
+
+func validateCommand(*app) *cobra.Command {
+	var flags topologyFlags
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "validate [PATH]",
+		Short: "Check a topology and report every mistake, without starting its components",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			result, err := flags.load(command.Context(), append(args, ".")[0])
+			if err != nil {
+				return err
+			}
+			defer result.Close()
+			if asJSON {
+				encoder := json.NewEncoder(command.OutOrStdout())
+				encoder.SetIndent("", "  ")
+				encoder.SetEscapeHTML(false)
+				return encoder.Encode(result.Topology.Masked())
+			}
+			return printValid(command.OutOrStdout(), result.Topology)
+		},
+	}
+	flags.add(command)
+	command.Flags().BoolVar(&asJSON, "json", false, "print the topology with its defaults filled in and its secrets masked")
+	return command
+}
+
+func printValid(out io.Writer, top *topology.Topology) error {
+	roles, tasks := map[topology.Role]int{}, 0
+	for _, c := range top.Components {
+		roles[c.Role]++
+		tasks += c.Tasks
+	}
+	some := func(count int, noun string) string {
+		if count != 1 {
+			noun += "s"
+		}
+		return fmt.Sprint(count, " ", noun)
+	}
+	_, err := fmt.Fprintf(out, "%s is valid: %s, %s, %s, %s\n", top.Name,
+		some(roles[topology.Spout], "spout"), some(roles[topology.Bolt], "bolt"), some(tasks, "task"), top.Guarantee)
+	return err
+}

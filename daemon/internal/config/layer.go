@@ -1,0 +1,131 @@
+package config
+
+import (
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rainband/daemon/internal/yamlfile"
+)
+
+// stormOnly matches Storm's keys for its JVMs, Thrift, Netty, queues and other parts that have no
+// counterpart here. A declared key is never tested against it.
+var stormOnly = regexp.MustCompile(`childopts|classpath|^(java|logviewer|pacemaker|transactional|dev\.zookeeper|ui|drpc|task|executor)\.` +
+	`(library|port|host|servers|zookeeper|path|filter|http|https|invocations|request|worker|queue|heartbeat|refresh|metrics)\b|` +
+	`^(nimbus|supervisor)\.|^worker\.(heap|heartbeat|profiler|log|gc|metrics)\b|` +
+	`^storm\.(zookeeper|messaging|thrift|cluster|scheduler|log|log4j2|blobstore|auth|nimbus|supervisor|health|cgroup|` +
+	`resource|principal|group|meta|codedistributor|workers\.artifacts|local|metrics|daemon|topology|network)\b|` +
+	`^topology\.(kryo|skip\.missing\.kryo|fall\.back\.on\.java|worker\.|executor\.|transfer\.|producer\.|disruptor\.|` +
+	`trident\.|stats\.|eventlogger\.|shellbolt\.|multilang\.|metrics\.|component\.|localityaware\.|disable\.loadaware|` +
+	`batch\.flush|backpressure\.|(spout|bolt)\.wait\.|sleep\.spout|scheduler\.|priority$|tuple\.serializer|builtin\.metrics)`)
+
+func isStormCredential(name string) bool {
+	return stormOnly.MatchString(name) && secretName.MatchString(name)
+}
+
+// ReadLayer checks a map of configuration that was written for a scope, and returns its values.
+// Declared keys come back in their usual spelling, and all others as they were written.
+func ReadLayer(report *yamlfile.Report, node *yamlfile.Node, scope Scope) Values {
+	values := Values{}
+	var ignored []string
+	for _, pair := range report.Map(node, "the configuration") {
+		if declared := registry[pair.Key]; declared != nil {
+			declared.checkScope(report, pair.Place, scope)
+			values[pair.Key] = declared.read(report, pair)
+			continue
+		}
+		values[pair.Key] = report.Value(pair.Value)
+		if checkUndeclared(report, pair) && stormOnly.MatchString(pair.Key) {
+			ignored = append(ignored, pair.Key)
+		}
+	}
+	if len(ignored) > 0 {
+		report.Notef(yamlfile.Place{File: node.File}, "these Storm keys have no effect here: %s", strings.Join(ignored, ", "))
+	}
+	return values
+}
+
+func (d *declaration) checkScope(report *yamlfile.Report, at yamlfile.Place, written Scope) {
+	switch {
+	case d.scope == DaemonScope && written != DaemonScope:
+		report.Notef(at, "%s is a setting of the daemons, and has no effect in a topology", d.name)
+	case d.scope == TopologyScope && written == ComponentScope:
+		report.Notef(at, "%s applies to a whole topology, and has no effect on one component", d.name)
+	}
+}
+
+func (d *declaration) read(report *yamlfile.Report, pair yamlfile.Pair) any {
+	var raw any
+	if d.goType.Kind() == reflect.Map && d.goType.Elem().Kind() == reflect.Interface {
+		raw = report.Value(pair.Value)
+	} else {
+		raw = asWritten(pair.Value)
+	}
+	value, err := d.check(raw)
+	if err != nil {
+		report.Errorf(pair.Place, "%v", err)
+	}
+	return value
+}
+
+// asWritten leaves every scalar as text, for a declaration to give it its type.
+func asWritten(node *yamlfile.Node) any {
+	switch node.Kind {
+	case yamlfile.Scalar:
+		return node.Text
+	case yamlfile.List:
+		items := make([]any, len(node.Items))
+		for i, item := range node.Items {
+			items[i] = asWritten(item)
+		}
+		return items
+	case yamlfile.Map:
+		entries := map[string]any{}
+		for _, pair := range node.Pairs {
+			entries[pair.Key] = asWritten(pair.Value)
+		}
+		return entries
+	default:
+		return nil
+	}
+}
+
+// reserved matches the names that are not the user's to invent, in any case.
+var reserved = regexp.MustCompile(`(?i)^(topology|storm|nimbus|supervisor|rainband)\.`)
+
+// checkUndeclared reports a key that was meant to be a declared one, and returns false if it did.
+func checkUndeclared(report *yamlfile.Report, pair yamlfile.Pair) bool {
+	if nested := nestedKey(pair.Key, pair.Value); nested != "" {
+		report.Errorf(pair.Place, "keys are flat, not nested; write `%s: ...`", nested)
+		return false
+	}
+	ours := strings.HasPrefix(pair.Key, "rainband.")
+	if dotted := strings.ReplaceAll(pair.Key, "_", "."); ours || reserved.MatchString(dotted) {
+		if nearest := yamlfile.Nearest(dotted, slices.Sorted(maps.Keys(registry))); nearest != "" {
+			report.Errorf(pair.Place, "unknown key %q; did you mean %q?", pair.Key, nearest)
+			return false
+		}
+	}
+	if ours {
+		report.Errorf(pair.Place, "unknown key %q; docs/configuration.md lists the keys that start with rainband", pair.Key)
+	}
+	return !ours
+}
+
+// nestedKey returns a declared key that is spelt as maps inside maps, or "".
+func nestedKey(prefix string, node *yamlfile.Node) string {
+	for _, pair := range node.Pairs {
+		name := prefix + "." + pair.Key
+		if registry[name] != nil {
+			return name
+		}
+		if len(name) < 100 {
+			if deeper := nestedKey(name, pair.Value); deeper != "" {
+				return deeper
+			}
+		}
+	}
+	return ""
+}

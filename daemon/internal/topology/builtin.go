@@ -1,0 +1,147 @@
+package topology
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"rainband/daemon/internal/yamlfile"
+	"rainband/multilang/component"
+)
+
+// FindBuiltin returns the declaration of the built-in that a component uses.
+func FindBuiltin(catalogue []component.Builtin, c *Component) (component.Builtin, bool) {
+	for _, builtin := range catalogue {
+		if builtin.Name == c.Use && roleOf(builtin) == c.Role {
+			return builtin, true
+		}
+	}
+	return component.Builtin{}, false
+}
+
+func roleOf(builtin component.Builtin) Role {
+	if builtin.NewSpout != nil {
+		return Spout
+	}
+	return Bolt
+}
+
+func (l *loader) builtin(d *draft) {
+	d.Use = l.Text(d.node.Get("use"), "use")
+	builtin, found := FindBuiltin(l.Builtins, d.Component)
+	if !found {
+		d.outputsUnknown = true
+		l.fill(d.node.Get("with")) // its variables still count as used
+		l.reportUnknownBuiltin(d)
+		return
+	}
+	before := l.Count()
+	l.options(d, builtin)
+	if l.Count() > before {
+		d.outputsUnknown = true
+		return
+	}
+	if builtin.Check != nil {
+		if err := builtin.Check(d.With); err != nil {
+			l.Errorf(d.at, "%s: %v", d, err)
+		}
+	}
+	l.checkInputFiles(d, builtin)
+	l.builtinOutputs(d, builtin)
+}
+
+func (l *loader) reportUnknownBuiltin(d *draft) {
+	at := d.node.Get("use").Place
+	var names []string
+	for _, builtin := range l.Builtins {
+		if roleOf(builtin) == d.Role {
+			names = append(names, builtin.Name)
+		} else if builtin.Name == d.Use {
+			l.Errorf(at, "the built-in %s is a %s; move %s under %[2]ss", d.Use, roleOf(builtin), d.ID)
+			return
+		}
+	}
+	l.Errorf(at, "there is no built-in %s %q; %s", d.Role, d.Use, yamlfile.Hint(d.Use, names))
+}
+
+func (l *loader) options(d *draft, builtin component.Builtin) {
+	with := d.node.Get("with")
+	names := make([]string, len(builtin.Options))
+	d.With = component.Options{}
+	for i, option := range builtin.Options {
+		names[i] = option.Name
+		if node := with.Get(option.Name); !node.Absent() {
+			d.With[option.Name] = l.option(node, option)
+		} else if option.Required {
+			l.Errorf(d.at, "%s needs the option %s; add with: {%[2]s: ...}", d, option.Name)
+		} else if number, ok := option.Default.(int); ok {
+			d.With[option.Name] = int64(number)
+		} else if option.Default != nil {
+			d.With[option.Name] = option.Default
+		}
+	}
+	for _, pair := range l.Map(with, "with") {
+		if !slices.Contains(names, pair.Key) {
+			l.fill(pair.Value)
+			l.Errorf(pair.Place, "the built-in %s has no option %q; %s", d.Use, pair.Key, yamlfile.Hint(pair.Key, names))
+		}
+	}
+}
+
+func (l *loader) option(node *yamlfile.Node, option component.Option) any {
+	before := l.Count()
+	isPath := option.Type == component.InputPath || option.Type == component.OutputPath
+	if node = l.fillText(node, isPath); l.Count() > before {
+		return nil
+	}
+	switch {
+	case hasEnvReference(node.Text) && (!isPath && option.Type != component.Text || option.OneOf != nil):
+		l.Errorf(node.Place, "%s is checked before the topology starts, so it cannot come from ${env:...}; use --var", option.Name)
+		return nil
+	case option.Type == component.Boolean:
+		return l.Bool(node, option.Name)
+	case option.Type == component.Integer:
+		return l.Int(node, option.Name, math.MinInt64, math.MaxInt64)
+	case option.OneOf != nil:
+		return l.Choice(node, option.Name, option.OneOf...)
+	case isPath && node.Is(yamlfile.Scalar) && node.Text == "":
+		l.Errorf(node.Place, "%s is empty; name a file", option.Name)
+	case isPath && strings.HasPrefix(node.Text, "~/"):
+		l.Errorf(node.Place, "%s starts with ~, which only a shell expands; write ${env:HOME}, or the full path", option.Name)
+	}
+	return l.Text(node, option.Name)
+}
+
+// checkInputFiles looks for the files that must be on this machine already.
+func (l *loader) checkInputFiles(d *draft, builtin component.Builtin) {
+	if d.With.Bool("shared") || d.With.Bool("follow") || len(d.Placement) > 0 {
+		return
+	}
+	for _, option := range builtin.Options {
+		path := d.With.Text(option.Name)
+		if node := d.node.Get("with").Get(option.Name); option.Type == component.InputPath && !node.Absent() &&
+			path != "-" && !strings.ContainsAny(path, "$*?[") {
+			l.requireFile(d, node.Place, path)
+		}
+	}
+}
+
+// builtinOutputs takes the streams from the declaration. The file's own `outputs` may rename their fields.
+func (l *loader) builtinOutputs(d *draft, builtin component.Builtin) {
+	renamed := d.Outputs
+	d.Outputs = nil
+	if builtin.Outputs != nil {
+		d.Outputs = maps.Clone(builtin.Outputs(d.With))
+	}
+	for _, name := range slices.Sorted(maps.Keys(renamed)) {
+		fields, emitted := d.Outputs[name]
+		if at := d.node.Get("outputs").Place; !emitted {
+			l.Errorf(at, "%s: the built-in %s emits nothing on stream %s; remove outputs", d, d.Use, name)
+		} else if len(fields) != len(renamed[name]) {
+			l.Errorf(at, "%s: the built-in %s emits [%s]; outputs may only rename those", d, d.Use, strings.Join(fields, ", "))
+		} else {
+			d.Outputs[name] = renamed[name]
+		}
+	}
+}
