@@ -34,6 +34,7 @@ class BoltRunner(Runner):
             raise TypeError(f"{type(bolt).__name__} must define process or process_batch")
         self.wants_finish = self.overrides(base, "finish")
         self.auto_anchor = True
+        self.hold_chars = self.buffer_chars
         self.progress_secs: float = self.offer["progress_ms"] / 1000
         self.outboxes = [Outbox(self) for _ in range(self.offer["concurrency"])]
         self.between_calls = Outbox(self)
@@ -44,6 +45,8 @@ class BoltRunner(Runner):
         super().start()
         self.auto_anchor = self.bolt.auto_anchor
         self.bolt._rainband_outbox = self.sole_outbox()
+        if not self.bolt.auto_ack and self.bolt._rainband_outbox is None:
+            self.hold_chars = 0  # or an ack through one outbox could overtake an emit in another
         self._serving = True
 
     def traits(self) -> dict[str, bool]:

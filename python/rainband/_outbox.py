@@ -59,7 +59,7 @@ class Outbox:
             self._owner = threading.get_ident()
             self._reported = 0
             self._written_at = monotonic()
-            self.limit = self._runner.buffer_chars if inputs else 0
+            self.limit = self._runner.hold_chars if inputs else 0
 
     def close(self, error: str | None = None) -> None:
         """End the call."""
@@ -83,6 +83,11 @@ class Outbox:
         self, row: str, stream: str | None, task: int | None, anchors: list[int] | None, *, ask: bool
     ) -> list[int] | None:
         """Add any emit. With `ask`, send it and return the tasks that got it."""
+        size = self.size + len(row)
+        if stream is None and anchors is None and task is None and not ask and size < self.limit:
+            self.size = size
+            self.entries.append(row)
+            return None
         self._runner.check_serving()
         route = self._routes.get((stream, task))
         if route is None:
@@ -157,7 +162,7 @@ class Outbox:
             self._bare = self._bare and isinstance(entry, str)
             self.entries.append(entry)
             self.size += size + _ENTRY_CHARS
-            full = self.size >= self._runner.buffer_chars
+            full = self.size >= self._runner.hold_chars
             if self._call is None:
                 self.flush()
             elif (full or (not self._inputs and self._overdue())) and self._may_send():

@@ -40,8 +40,7 @@ class Runner:
         self.offer: Message = conf["rainband.batch"]
         if self.offer["role"] != self.role:
             raise TypeError(
-                f"{type(component).__name__} is a {self.role}, "
-                f"but the topology lists it under {self.offer['role']}s"
+                f"{type(component).__name__} is a {self.role}, but the topology lists it under {self.offer['role']}s"
             )
         self.component = component
         self.wire = wire
@@ -94,9 +93,7 @@ def refuse_lazy(result: object) -> None:
         raise TypeError(f"{result.__name__} uses yield: call self.emit instead")
     if isinstance(result, CoroutineType):
         result.close()
-        raise TypeError(
-            f"nothing awaits {result.__name__}: only a bolt's own `async def` methods are awaited"
-        )
+        raise TypeError(f"nothing awaits {result.__name__}: only a bolt's own `async def` methods are awaited")
 
 
 def describe(error: BaseException) -> str:

@@ -27,8 +27,9 @@ _ENTRY_CHARS = 4  # what a tuple costs besides its text
 class RecordIds:
     """Integers and plain strings travel as they are. Any other id waits here, behind a handle."""
 
-    def __init__(self, *, wanted_back: bool) -> None:
-        self._wanted_back = wanted_back
+    def __init__(self, *, keep: bool) -> None:
+        self.keep = keep
+        """False if no id will come back, so that holding one would leak it."""
         self._life = os.urandom(4).hex()  # keeps these handles apart from an earlier child's
         self._issued = 0
         self._held: dict[str, object] = {}
@@ -41,9 +42,13 @@ class RecordIds:
             return record_id
         self._issued += 1
         handle = f"{self._life}-{self._issued}"
-        if self._wanted_back:
+        if self.keep:
             self._held[handle] = record_id
         return [handle]
+
+    def peek(self, sent: object) -> object:
+        """Return the id that a value stands for, and keep it."""
+        return self._held.get(sent[0]) if isinstance(sent, list) else sent
 
     def deliver(self, sent_ids: Iterable[object], hook: Callable[[object], object]) -> None:
         """Call the hook with the id that each of these values stands for."""
@@ -67,43 +72,43 @@ class SpoutRunner(Runner):
         self._hears_fails = self.overrides(base, "fail")
         # Acks also release the ids that were held for `fail`.
         self._hears_acks = self._hears_fails or self.overrides(base, "ack")
-        self._ids = RecordIds(wanted_back=self._hears_acks)
+        self.ids = RecordIds(keep=self._hears_acks)
         self._lock = threading.RLock()  # guards the fields below
-        self._in_call = False
+        self._answered_handshake = False
         self._emitted = 0
         self._size = 0
         self._pending: list[tuple[str, str, object]] = []  # route, tuple and id
+
+    def start(self) -> None:
+        super().start()
+        self._answered_handshake = True
 
     def traits(self) -> dict[str, bool]:
         return {"ack": self._hears_acks, "fail": self._hears_fails}
 
     def handle(self, call: Message) -> None:
-        self._in_call = True
         if call["command"] == "next":
-            self._ids.deliver(call.get("acks") or (), self._spout.ack)
-            self._ids.deliver(call.get("fails") or (), self._spout.fail)
+            self.ids.deliver(call.get("acks") or (), self._spout.ack)
+            self.ids.deliver(call.get("fails") or (), self._spout.fail)
             self._ask_for_tuples(call["max"])
         else:
             hooks = {"activate": self._spout.activate, "deactivate": self._spout.deactivate}
             self.invoke(hooks[call["command"]])
-        with self._lock:
-            self.flush(frame("done", call=call["call"], end=self.ended or None))
-            self._in_call = False
+        self.flush(frame("done", call=call["call"], end=self.ended or None))
 
     def emit(
-        self, values: object, record_id: object, stream: str | None, task: int | None, *, ask: bool
+        self, text: str, record_id: object, stream: str | None, task: int | None, *, ask: bool
     ) -> list[int] | None:
-        """Buffer a tuple. With `ask`, send it and return the tasks that got it."""
+        """Buffer an encoded tuple. With `ask`, send it and return the tasks that got it."""
         route = "" if stream is None and task is None else route_keys(stream, task)
-        text = self._encode(values)
         with self._lock:
-            if ask and not self._in_call:
-                raise RuntimeError("a spout gets task ids only while the worker is calling it")
+            if ask and not self._answered_handshake:
+                raise RuntimeError("a spout cannot ask for task ids in initialize")
             self._size += len(text) + _ENTRY_CHARS
-            if self._in_call and (ask or self._size >= self.buffer_chars):
+            if self._answered_handshake and (ask or self._size >= self.buffer_chars):
                 self.flush()
                 self._size = len(text)
-            self._pending.append((route, text, self._ids.send(record_id)))
+            self._pending.append((route, text, self.ids.send(record_id)))
             self._emitted += 1
             return self.flush(ask=True)[0] if ask else None
 
@@ -119,7 +124,8 @@ class SpoutRunner(Runner):
             text = "".join(frames) + self.metrics.take_frames() + last
             return self.wire.ask(text, len(frames) if ask else 0)
 
-    def _encode(self, values: object) -> str:
+    def encode(self, values: object) -> str:
+        """Return the JSON text of a tuple."""
         try:
             row = encode_row(values)
             if len(row) >= self.buffer_chars:

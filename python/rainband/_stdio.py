@@ -7,6 +7,10 @@ import os
 import sys
 from functools import cache
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
 _HOSTED = "RAINBAND_COMPONENT"
 
 
@@ -17,7 +21,7 @@ def reserve_if_hosted() -> None:
 
 
 @cache
-def reserve() -> tuple[io.BufferedReader, io.BufferedWriter]:
+def reserve() -> tuple[BinaryIO, BinaryIO]:
     """Return private copies of stdin and stdout, which subprocesses do not inherit.
 
     Afterwards descriptor 0 is empty and descriptor 1 leads to stderr, and so to the log.

@@ -48,6 +48,4 @@ def check_size(row: str, max_bytes: int) -> None:
     """Refuse a row that would not fit in a message."""
     size = len(row.encode())
     if size > max_bytes:
-        raise UnsendableError(
-            f"cannot emit a tuple of {size} bytes: rainband.message.max.bytes is {max_bytes}"
-        )
+        raise UnsendableError(f"cannot emit a tuple of {size} bytes: rainband.message.max.bytes is {max_bytes}")

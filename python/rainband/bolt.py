@@ -59,12 +59,7 @@ class Bolt(Component):
 
         With `need_task_ids` this waits for the worker, and returns the tasks that got the tuple.
         """
-        if (
-            type(values) is list
-            and len(values) == 1
-            and type(value := values[0]) is str
-            and value.isascii()
-        ):
+        if type(values) is list and len(values) == 1 and type(value := values[0]) is str and value.isascii():
             row = quote(value)
         else:
             row = encode_row(values)
@@ -93,9 +88,7 @@ class Bolt(Component):
         """Dead-letter one tuple or several, without retries."""
         self._rainband_find_outbox().refuse("reject", _ids(tups), str(why))
 
-    def extend(
-        self, tups: Tuple | Iterable[Tuple] | None = None, secs: float | None = None
-    ) -> None:
+    def extend(self, tups: Tuple | Iterable[Tuple] | None = None, secs: float | None = None) -> None:
         """Restart the clock of some tuples, or of the work in hand, for `secs` or the timeout."""
         if secs is not None and not 0 < secs < float("inf"):
             raise ValueError(f"secs must be a positive number, not {secs!r}")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Level = Literal["trace", "debug", "info", "warn", "error"]
     Outcome = Optional[Awaitable[None]]  # a bolt's methods may be async
 
-LEVELS = ("trace", "debug", "info", "warn", "error")
+LEVELS: tuple[Level, ...] = ("trace", "debug", "info", "warn", "error")
 
 
 class Component:
@@ -63,6 +63,4 @@ class Component:
         return self._rainband_runner.wire
 
     def _rainband_not_running(self) -> RuntimeError:
-        return RuntimeError(
-            f"{type(self).__name__} is not running: call run(), or test it with rainband.testing"
-        )
+        return RuntimeError(f"{type(self).__name__} is not running: call run(), or test it with rainband.testing")

@@ -45,7 +45,8 @@ class Spout(Component):
 
         With `need_task_ids` this waits for the worker, and returns the tasks that got the tuple.
         """
-        return self._rainband_spout_runner().emit(values, id, stream, task, ask=need_task_ids)
+        runner = self._rainband_spout_runner()
+        return runner.emit(runner.encode(values), id, stream, task, ask=need_task_ids)
 
     def done(self) -> None:
         """Say that there is no more input. `ack` and `fail` are still called, and may emit."""
