@@ -1,0 +1,127 @@
+package sdk
+
+import (
+	"cmp"
+	"io"
+	"sync"
+	"time"
+
+	"rainband/multilang/protocol"
+)
+
+// Bolt handles tuples one at a time. Returning nil acks the input; an error or a panic fails it.
+type Bolt interface {
+	Process(in Tuple, out *Output) error
+}
+
+// BoltFunc is a bolt that is one function. With `concurrency` above 1, several goroutines call it.
+type BoltFunc func(in Tuple, out *Output) error
+
+// Process calls f.
+func (f BoltFunc) Process(in Tuple, out *Output) error { return f(in, out) }
+
+// Options declares that f may be called concurrently.
+func (BoltFunc) Options() Options { return Options{Concurrent: true} }
+
+// BatchProcessor is a bolt that takes each batch whole, in place of Process. Emits are anchored to
+// all of the batch, and an error fails all of it.
+type BatchProcessor interface {
+	ProcessBatch(batch []Tuple, out *Output) error
+}
+
+// BatchFunc is a [BatchProcessor] that is one function. It may be called concurrently, as a [BoltFunc] may.
+type BatchFunc func(batch []Tuple, out *Output) error
+
+// ProcessBatch calls f.
+func (f BatchFunc) ProcessBatch(batch []Tuple, out *Output) error { return f(batch, out) }
+
+// Process calls f with a batch of one.
+func (f BatchFunc) Process(in Tuple, out *Output) error { return f([]Tuple{in}, out) }
+
+// Options declares that f may be called concurrently.
+func (BatchFunc) Options() Options { return Options{Concurrent: true} }
+
+// Ticker is a bolt that is called every topology.tick.tuple.freq.secs. An error is logged.
+type Ticker interface {
+	Tick(out *Output) error
+}
+
+// Finisher is a bolt that is called once, when every input has ended. An error fails the topology.
+type Finisher interface {
+	Finish(out *Output) error
+}
+
+// ServeBolt speaks the protocol for a bolt until in ends. Most programs want [RunBolt].
+func ServeBolt(bolt Bolt, in io.Reader, out io.Writer) error {
+	_, finish := bolt.(Finisher)
+	accept := protocol.Acceptance{Role: protocol.RoleBolt, Finish: finish}
+	return serve(bolt, newLink(in, out), accept, func(task *Task, calls <-chan *call) error {
+		var workers sync.WaitGroup
+		for range task.concurrency {
+			workers.Go(func() {
+				out := newOutput(task)
+				for next := range calls {
+					answerBolt(bolt, next, out)
+				}
+			})
+		}
+		workers.Wait()
+		return nil
+	})
+}
+
+func answerBolt(bolt Bolt, c *call, out *Output) {
+	out.working.RLock()
+	defer out.working.RUnlock()
+	var err error
+	switch c.Command {
+	case "batch":
+		processBatch(bolt, c, out)
+	case "tick":
+		if ticker, ok := bolt.(Ticker); ok {
+			err = out.attempt(nil, func() error { return ticker.Tick(out) })
+		}
+	case "finish":
+		if finisher, ok := bolt.(Finisher); ok {
+			err = out.attempt(nil, func() error { return finisher.Finish(out) })
+		}
+	default:
+		return
+	}
+	done := protocol.Reply{Command: "done", Call: c.Number}
+	if err != nil {
+		done.Error = cmp.Or(err.Error(), "an error with no message")
+	}
+	out.box.follow(done)
+	out.flush()
+}
+
+// processBatch leaves errors to attempt, which fails the tuples that they belong to.
+func processBatch(bolt Bolt, c *call, out *Output) {
+	batch := tuplesOf(c, out.Topology.SourceFields[c.Comp][c.Stream])
+	if whole, ok := bolt.(BatchProcessor); ok {
+		_ = out.attempt(batch, func() error { return whole.ProcessBatch(batch, out) })
+		return
+	}
+	reported := time.Now()
+	for i := range batch {
+		if time.Since(reported) >= out.progressEvery && i > 0 {
+			out.box.follow(protocol.Reply{Command: "progress", Call: c.Number, Count: i})
+			out.flush()
+			reported = time.Now()
+		}
+		_ = out.attempt(batch[i:i+1], func() error { return bolt.Process(batch[i], out) })
+	}
+}
+
+func tuplesOf(c *call, fields []string) []Tuple {
+	from := &source{component: c.Comp, stream: c.Stream, task: c.Task, fields: fields}
+	batch := make([]Tuple, c.tuples.Len())
+	values := make([][]byte, 0, len(batch)*len(fields))
+	for i := range batch {
+		start := len(values)
+		values = c.tuples.At(i).Values(values)
+		batch[i] = Tuple{id: c.First + uint64(i), source: from, values: values[start:]}
+	}
+	return batch
+}
