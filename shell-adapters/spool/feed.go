@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -13,8 +14,9 @@ import (
 
 const (
 	// maxBytes bounds the spool of one task. Its source waits while the spool is full.
-	maxBytes = 256 << 20
-	idleWait = 40 * time.Millisecond
+	maxBytes  = 256 << 20
+	turnBytes = 256 << 10
+	idleWait  = 40 * time.Millisecond
 )
 
 // Source is a stream of lines that cannot be read twice.
@@ -35,7 +37,9 @@ type Feed struct {
 	// backlog is spooled but not yet emitted; next is the number of its first record.
 	backlog component.Tuples
 	next    int64
-	ended   bool
+	// exhausted says that Chunks is closed, and fault that the source failed.
+	exhausted bool
+	fault     error
 }
 
 // NewFeed opens the task's spool.
@@ -58,10 +62,7 @@ func (f *Feed) Next(request component.Request) (ended bool, err error) {
 			return false, spoolFault(err)
 		}
 	}
-	if request.Max == 0 || f.ended {
-		return f.ended, nil
-	}
-	if f.backlog.Len() == 0 {
+	if request.Max > 0 && f.backlog.Len() == 0 {
 		if err := f.refill(); err != nil {
 			return false, err
 		}
@@ -69,7 +70,7 @@ func (f *Feed) Next(request component.Request) (ended bool, err error) {
 	if count := min(request.Max, f.backlog.Len()); count > 0 {
 		f.emit(count)
 	}
-	return f.ended, nil
+	return f.exhausted && f.fault == nil && f.backlog.Len() == 0, nil
 }
 
 func (f *Feed) emit(count int) {
@@ -89,19 +90,35 @@ func (f *Feed) refill() (err error) {
 	if f.backlog, f.next, err = f.spool.Recover(); err != nil || f.backlog.Len() > 0 {
 		return spoolFault(err)
 	}
-	select {
-	case chunk, open := <-f.source.Chunks:
-		f.ended = !open
-		if chunk.Err != nil {
-			return chunk.Err
-		}
-		return f.take(chunk.Lines)
-	case <-time.After(idleWait):
-		return nil
+	if f.fault == nil {
+		return f.receive(idleWait)
 	}
+	// Ending this life any sooner would replay the records that are on their way.
+	if f.spool.Empty() {
+		return f.fault
+	}
+	return nil
 }
 
-func (f *Feed) take(arrived []lines.Line) (err error) {
+// receive waits for a chunk, and makes a backlog of it and those behind it.
+func (f *Feed) receive(wait time.Duration) (err error) {
+	f.backlog = component.Tuples{}
+	for more := true; more; more = len(f.source.Chunks) > 0 && f.backlog.Size() < turnBytes {
+		select {
+		case chunk, open := <-f.source.Chunks:
+			f.fault = cmp.Or(f.fault, chunk.Err)
+			f.exhausted = !open
+			f.decode(chunk.Lines)
+		case <-time.After(wait):
+		}
+	}
+	if f.backlog.Len() > 0 {
+		f.next, err = f.spool.Add(&f.backlog)
+	}
+	return spoolFault(err)
+}
+
+func (f *Feed) decode(arrived []lines.Line) {
 	for _, line := range arrived {
 		flaw := line.Flaw
 		if flaw == nil {
@@ -111,10 +128,16 @@ func (f *Feed) take(arrived []lines.Line) (err error) {
 			f.out.Reject(fmt.Errorf("%s:%d: %w", f.source.Name, line.Number, flaw), line.Text)
 		}
 	}
-	if f.backlog.Len() > 0 {
-		f.next, err = f.spool.Add(&f.backlog)
+}
+
+// Save spools what a source that has been told to stop still delivers, for the next life.
+func (f *Feed) Save(patience time.Duration) error {
+	for deadline := time.Now().Add(patience); !f.exhausted && !f.spool.Full() && time.Now().Before(deadline); {
+		if err := f.receive(time.Until(deadline)); err != nil {
+			return err
+		}
 	}
-	return spoolFault(err)
+	return nil
 }
 
 // Close leaves only unacked records on disk.

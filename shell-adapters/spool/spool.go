@@ -65,6 +65,9 @@ func Open(dir string, limit int64) (*Spool, error) {
 // Full reports that nothing should be added until more is acked.
 func (s *Spool) Full() bool { return s.size >= s.limit }
 
+// Empty reports that every record of this life is acked.
+func (s *Spool) Empty() bool { return len(s.groups) == 0 }
+
 // Recover returns the oldest group that an earlier life left, and the number of its first record.
 // It returns no tuples when there is none.
 func (s *Spool) Recover() (tuples component.Tuples, first int64, err error) {

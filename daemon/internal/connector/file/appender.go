@@ -1,13 +1,14 @@
 package file
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"rainband/shell-adapters/lines"
 )
 
 // appender adds whole lines to a file that other tasks, in any process, may be adding to.
@@ -63,7 +64,7 @@ func syncFolder(path string) error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
-func (a *appender) append(lines []byte) error {
+func (a *appender) append(text []byte) error {
 	// Where a pipe or device cannot be locked, there is nothing better to do than write.
 	if err := a.lock(syscall.LOCK_EX); err != nil && a.regular {
 		return err
@@ -74,7 +75,7 @@ func (a *appender) append(lines []byte) error {
 			return err
 		}
 	}
-	_, err := a.file.Write(lines)
+	_, err := a.file.Write(text)
 	if err != nil && a.regular {
 		_ = a.mendTail() // if this fails too, the next write tries again
 	}
@@ -98,7 +99,7 @@ func (a *appender) mendTail() error {
 	if err != nil {
 		return err
 	}
-	start, err := a.lastLineStart(info.Size())
+	start, err := lines.TailStart(a.file, info.Size())
 	if err != nil || start == info.Size() {
 		return err
 	}
@@ -107,21 +108,6 @@ func (a *appender) mendTail() error {
 	}
 	_, err = a.file.WriteString("\n")
 	return err
-}
-
-// lastLineStart returns the offset past the last newline before end.
-func (a *appender) lastLineStart(end int64) (int64, error) {
-	for size := int64(1); end > 0; size = 64 << 10 {
-		block := make([]byte, min(size, end))
-		end -= int64(len(block))
-		if _, err := a.file.ReadAt(block, end); err != nil {
-			return 0, err
-		}
-		if at := bytes.LastIndexByte(block, '\n'); at >= 0 {
-			return end + int64(at) + 1, nil
-		}
-	}
-	return 0, nil
 }
 
 func isTornObject(tail *io.SectionReader) bool {
