@@ -18,9 +18,9 @@ func validateCommand(*app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "validate [PATH]",
 		Short: "Check a topology and report every mistake, without starting its components",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  cobra.ArbitraryArgs,
 		RunE: func(command *cobra.Command, args []string) error {
-			result, err := flags.load(command.Context(), append(args, ".")[0])
+			result, err := flags.loadArgs(command.Context(), args)
 			if err != nil {
 				return err
 			}
@@ -35,6 +35,7 @@ func validateCommand(*app) *cobra.Command {
 		},
 	}
 	flags.add(command)
+	flags.addStormJar(command)
 	command.Flags().BoolVar(&asJSON, "json", false, "print the topology with its defaults filled in and its secrets masked")
 	return command
 }

@@ -17,6 +17,8 @@ import (
 type Options struct {
 	// Dir is the absolute path of the topology's folder.
 	Dir string
+	// Name is the name of a topology that states none. Empty, it is that of Dir.
+	Name string
 	// WorkDir is where a relative path given in Vars starts.
 	WorkDir string
 	// Vars fills `${name}`.
@@ -76,13 +78,14 @@ type draft struct {
 func (d *draft) String() string { return string(d.Role) + " " + d.ID }
 
 func (l *loader) topology(root *yamlfile.Node) *Topology {
-	l.Keys(withoutExtensions(root), "the topology", "name", "guarantee", "config", "spouts", "bolts")
+	l.Keys(withoutExtensions(root), "the topology", "name", "guarantee", "config", "shims", "spouts", "bolts")
 	top := &Topology{Config: config.Merge(
 		l.Settings.Machine.ForTopology(),
 		l.configuration(root.Get("config"), config.TopologyScope),
 		l.Settings.Flags.ForTopology(),
 	)}
 	top.Name = l.name(root)
+	top.Shims = l.Bool(root.Get("shims"), "shims")
 	top.Config[nameKey] = top.Name
 	top.Guarantee = l.guarantee(root.Get("guarantee"), top.Config)
 
@@ -134,7 +137,7 @@ func NameFrom(path string) string {
 }
 
 func (l *loader) name(root *yamlfile.Node) string {
-	name, at := NameFrom(l.Dir), root.Place
+	name, at := NameFrom(cmp.Or(l.Name, l.Dir)), root.Place
 	if node := root.Get("name"); !node.Absent() {
 		name, at = l.Text(node, "name"), node.Place
 	}

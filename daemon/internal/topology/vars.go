@@ -21,18 +21,7 @@ var (
 
 // fill returns a copy of node with the variables in its values filled in.
 func (l *loader) fill(node *yamlfile.Node) *yamlfile.Node {
-	if node.Absent() || node.Kind == yamlfile.Scalar {
-		return l.fillText(node, false)
-	}
-	filled := *node
-	filled.Items, filled.Pairs = slices.Clone(node.Items), slices.Clone(node.Pairs)
-	for i, item := range node.Items {
-		filled.Items[i] = l.fill(item)
-	}
-	for i, pair := range node.Pairs {
-		filled.Pairs[i].Value = l.fill(pair.Value)
-	}
-	return &filled
+	return node.MapScalars(func(scalar *yamlfile.Node) *yamlfile.Node { return l.fillText(scalar, false) })
 }
 
 // fillText fills one scalar. An unquoted one takes the type of its new text, unless that is in doubt.

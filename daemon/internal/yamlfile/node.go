@@ -2,7 +2,10 @@
 // YAML versions disagree on are refused, and all mistakes are collected in one [Report].
 package yamlfile
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Place is where something was written. Line is 0 for a source without lines, such as a flag.
 type Place struct {
@@ -83,6 +86,34 @@ func (n *Node) Put(key string, value *Node) {
 	if value != nil {
 		n.Pairs = append(n.Pairs, Pair{Place: value.Place, Key: key, Value: value})
 	}
+}
+
+// Set is Put for a key that the map may have already.
+func (n *Node) Set(key string, value *Node) {
+	if at := slices.IndexFunc(n.Pairs, func(pair Pair) bool { return pair.Key == key }); at >= 0 {
+		n.Pairs[at] = Pair{Place: value.Place, Key: key, Value: value}
+	} else {
+		n.Put(key, value)
+	}
+}
+
+// MapScalars returns a copy in which change has replaced every scalar that is a value.
+func (n *Node) MapScalars(change func(*Node) *Node) *Node {
+	if n.Absent() {
+		return n
+	}
+	if n.Kind == Scalar {
+		return change(n)
+	}
+	changed := *n
+	changed.Items, changed.Pairs = slices.Clone(n.Items), slices.Clone(n.Pairs)
+	for i, item := range n.Items {
+		changed.Items[i] = item.MapScalars(change)
+	}
+	for i, pair := range n.Pairs {
+		changed.Pairs[i].Value = pair.Value.MapScalars(change)
+	}
+	return &changed
 }
 
 // Describe names a value for a message.

@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -38,9 +39,14 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	return ReadAll(file, path)
+}
+
+// ReadAll is ReadFile for a stream, which messages call name.
+func ReadAll(stream io.Reader, name string) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, MaxBytes+1))
 	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxBytes>>20)
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxBytes>>20)
 	}
 	return data, err
 }
@@ -49,7 +55,7 @@ func ReadFile(path string) ([]byte, error) {
 func (r *Report) Parse(file string, data []byte, dialect Dialect) *Node {
 	lines := strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n")
 	root := &Node{Place: Place{file, 1}}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(joinSurrogates(data))); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root
@@ -69,6 +75,22 @@ func (r *Report) Parse(file string, data []byte, dialect Dialect) *Node {
 			return root
 		}
 	}
+}
+
+var escapedPair = regexp.MustCompile(`\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w`)
+
+// joinSurrogates rewrites JSON's two escapes for one emoji, which YAML does not accept, as the character.
+func joinSurrogates(data []byte) []byte {
+	if !json.Valid(data) {
+		return data
+	}
+	return escapedPair.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var character string
+		if len(escape) == len(`\\`) || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
+			return escape
+		}
+		return []byte(character)
+	})
 }
 
 // treeBuilder turns the library's nodes into ours, within the limits.

@@ -1,0 +1,149 @@
+# Rainband's defaults, for reference: the binary does not read this file. Override a key in storm.yaml.
+# Written by `go generate ./daemon/internal/config`.
+
+### Keys for a topology or one component
+
+# How many different records must fail in a row at one task to count as an outage.
+rainband.outage.records: 20
+
+# How many failures of its own a record may have before it is dead-lettered.
+rainband.retry.attempts: 3
+
+# The pause before a record's first replay. It doubles with each failure.
+rainband.retry.backoff.secs: 0.1
+
+# The longest pause before a replay, or between the probes of an outage.
+rainband.retry.max.backoff.secs: 5
+
+# The most memory that the unsettled records of one task may take.
+rainband.spout.pending.max.bytes: 33554432
+
+# How long a child may take to answer the handshake.
+rainband.start.timeout.secs: 60
+
+# How long a child gets to exit after the end of its stdin, and again after SIGTERM.
+supervisor.worker.shutdown.sleep.secs: 3
+
+# Log every emitted tuple.
+topology.debug: false
+
+# False lets a bolt hold a tuple for any length of time.
+topology.enable.message.timeouts: true
+
+# The most unsettled records of one spout task. Unset, only their size is limited.
+topology.max.spout.pending: null
+
+# A cap on the tasks of a component, and so on its executors.
+topology.max.task.parallelism: null
+
+# How long a bolt may work on or hold one tuple. Time in a queue does not count.
+topology.message.timeout.secs: 30
+
+# How long a call may make no progress before its child is replaced. Unset, it is the message timeout.
+topology.subprocess.timeout.secs: null
+
+# How many tasks a component has if it sets no `tasks`. Unset, one for each executor.
+topology.tasks: null
+
+# How often a bolt gets a tick. Fractions are allowed.
+topology.tick.tuple.freq.secs: null
+
+### Keys for a whole topology
+
+# The longest protocol message or input line, and so the largest tuple.
+rainband.message.max.bytes: 67108864
+
+# How long `run` probes an outage on a finite input before it gives up.
+rainband.outage.give.up.secs: 15
+
+# How much may wait for one task, from each worker, before its senders are held back.
+rainband.queue.max.bytes: 1048576
+
+# 0 turns tracking off, as `guarantee: at-most-once` does. Other values make no difference.
+topology.acker.executors: 1
+
+# Environment variables for every child.
+topology.environment: null
+
+# Seconds that a submit waits for those copies.
+topology.max.replication.wait.time.sec: 60
+
+# How many Nimbuses must hold the bundle before a submit goes ahead. Unset, all live ones are asked, and one is enough.
+topology.min.replication.count: null
+
+# How many worker processes a cluster gives the topology. `run` always uses one.
+topology.workers: 1
+
+### Keys for the daemons
+
+# How often Nimbus looks for bundles to remove.
+nimbus.cleanup.inbox.freq.secs: 600
+
+# How long Nimbus keeps a bundle that no topology uses.
+nimbus.inbox.jar.expiration.secs: 3600
+
+# The port of Nimbus's API.
+nimbus.port: 6627
+
+# The Nimbuses that commands try, each a host or a host:port.
+nimbus.seeds: ["localhost"]
+
+# How long a supervisor may be absent from ZooKeeper before its tasks move.
+nimbus.supervisor.timeout.secs: 20
+
+# How long workers may take to fetch, install and open before the start counts as failed.
+nimbus.task.launch.secs: 600
+
+# Storm's name for nimbus.port, used if that is left at its default.
+nimbus.thrift.port: null
+
+# The file with the cluster's credential. Unset, it is ~/.rainband/credential.pem.
+rainband.credential.file: null
+
+# The address on which daemons and workers listen. 0.0.0.0 lets other machines in.
+rainband.listen.address: "127.0.0.1"
+
+# How long the tasks of a new version must stay up before it replaces the old one and gets input.
+rainband.update.probation.secs: 2
+
+# Where daemons keep bundles, logs and topologies' data. Unset, it is ~/.rainband/local.
+storm.local.dir: null
+
+# The name by which other machines reach this one. Unset, it is the listen address, or the host name for 0.0.0.0.
+storm.local.hostname: null
+
+# Milliseconds that a starting daemon waits for ZooKeeper.
+storm.zookeeper.connection.timeout: 5000
+
+# The port of a ZooKeeper server that names none.
+storm.zookeeper.port: 2181
+
+# The node under which the cluster keeps its records.
+storm.zookeeper.root: "/rainband"
+
+# The ZooKeeper servers, each a host or a host:port.
+storm.zookeeper.servers: ["localhost"]
+
+# Milliseconds until ZooKeeper takes a silent daemon for dead, and so until a standby Nimbus leads.
+storm.zookeeper.session.timeout: 10000
+
+# Connect to ZooKeeper over TLS.
+storm.zookeeper.ssl.enable: false
+
+# A PEM file with the key and certificate to show ZooKeeper, if it asks for one.
+storm.zookeeper.ssl.keystore.path: null
+
+# A PEM file with the authorities that ZooKeeper's certificate may come from. Unset, they are the system's.
+storm.zookeeper.ssl.truststore.path: null
+
+# This machine's labels, for `placement`.
+supervisor.scheduler.meta: null
+
+# One port for each worker that this machine may run.
+supervisor.slots.ports: [6700, 6701, 6702, 6703]
+
+# The port on which a supervisor serves status and logs to Nimbus. 0 takes any free port.
+supervisor.thrift.port: 6628
+
+# How long a worker may fail to answer its supervisor before it is replaced.
+supervisor.worker.timeout.secs: 30
