@@ -16,6 +16,7 @@ import (
 	"rainband/daemon/internal/sdkpath"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/topology/source"
+	"rainband/shell-adapters/pipe"
 )
 
 // topologyFlags are the flags of every command that takes a topology's PATH.
@@ -101,7 +102,7 @@ func (f *topologyFlags) load(ctx context.Context, path string) (loaded, error) {
 
 func (f *topologyFlags) options() (options source.Options, err error) {
 	options = source.Options{Flux: f.flux, ProgramEnv: programEnv, Stderr: os.Stderr}
-	options.Options = topology.Options{Vars: map[string]string{}, Builtins: slices.Concat(file.Builtins(), stdout.Builtins(), log.Builtins())}
+	options.Options = topology.Options{Vars: map[string]string{}, CheckPipe: checkPipe, Builtins: slices.Concat(file.Builtins(), stdout.Builtins(), log.Builtins())}
 	for _, assignment := range f.vars {
 		name, value, hasValue := strings.Cut(assignment, "=")
 		if !hasValue || name == "" {
@@ -118,3 +119,10 @@ func (f *topologyFlags) options() (options source.Options, err error) {
 
 // programEnv is the environment of a program that prints a topology.
 func programEnv(context.Context, string) ([]string, error) { return sdkpath.Env(os.Environ()) }
+
+func checkPipe(role topology.Role, spec topology.Pipe) error {
+	if role == topology.Spout {
+		return pipe.CheckSpout(pipe.Spec(spec))
+	}
+	return pipe.Check(pipe.Spec(spec))
+}

@@ -26,7 +26,7 @@ type Options struct {
 	Flux FluxOptions
 	// ProgramEnv returns the environment of a program in dir that prints a topology.
 	ProgramEnv func(ctx context.Context, dir string) ([]string, error)
-	// Stderr takes notes for the user, and a program's own stderr.
+	// Stderr takes notes for the user.
 	Stderr io.Writer
 }
 

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -126,7 +125,6 @@ func export(ctx context.Context, options Options, file string) ([]byte, error) {
 		Argv: []string{"python3", "-B", "-c", exportScript, file, options.Environment},
 		Dir:  options.Project,
 		Env:  options.Env,
-		Log:  slog.New(slog.DiscardHandler),
 	}, "the topology in "+file)
 	if exit, failed := errors.AsType[*process.Exit](err); failed {
 		return nil, fmt.Errorf("cannot load %s: %s", file, cmp.Or(strings.TrimSpace(exit.Stderr), exit.State.String()))
