@@ -1,0 +1,112 @@
+# frozen_string_literal: true
+
+require_relative "outbox"
+require_relative "runner"
+require_relative "tuple"
+
+module Rainband
+  # Answers batch, tick and finish calls, on one thread for each call in flight.
+  class BoltRunner < Runner
+    attr_reader :progress_secs, :hold_bytes
+
+    def initialize(bolt, wire, handshake)
+      super
+      @wants_batches = overrides?(Bolt, :process_batch)
+      unless @wants_batches || overrides?(Bolt, :process)
+        raise TypeError, "#{bolt.class} must define process or process_batch"
+      end
+
+      @progress_secs = @offer["progress_ms"] / 1000.0
+      @outboxes = Array.new(@offer["concurrency"]) { Outbox.new(self) }
+      @between_calls = Outbox.new(self)
+      @sources = Hash.new { |sources, key| sources[key] = Source.new(*key, context.sources.dig(*key.first(2)) || []) }
+      # With several outboxes, an ack through one could overtake an emit that another holds.
+      @hold_bytes = bolt.auto_ack? || sole_outbox ? buffer_bytes : 0
+    end
+
+    def start
+      super
+      @serving = true
+    end
+
+    def close
+      @serving = false
+      super
+    end
+
+    def check_serving = @serving || raise("a bolt cannot emit from setup or close; see finish")
+    def auto_anchor? = @component.auto_anchor?
+
+    # The outbox of every emit, if there is no need to look for it.
+    def sole_outbox = (@outboxes.first if @outboxes.size == 1)
+    def thread_outbox = Thread.current.thread_variable_get(:rainband_outbox) || @between_calls
+
+    def handle(call, outbox = sole_outbox)
+      return process(call, outbox) if call["command"] == "batch"
+
+      outbox.open(call["call"], Outbox::NO_INPUTS, turn_each: false)
+      outbox.close(take_turn(outbox) { call["command"] == "tick" ? @component.process_tick : @component.finish })
+    end
+
+    private
+
+    def role = "bolt"
+    def traits = { concurrent: true, finish: overrides?(Bolt, :finish), manual_ack: !@component.auto_ack? }
+
+    def serve
+      Thread.new { @outboxes.each { |outbox| outbox.due = true } while sleep(progress_secs / 2) }
+      sole_outbox ? super : serve_on_threads
+    end
+
+    def serve_on_threads
+      endings = Queue.new
+      @outboxes.each do |outbox|
+        Thread.new do
+          Thread.current.thread_variable_set(:rainband_outbox, outbox)
+          loop { handle(wire.next_call, outbox) }
+        rescue Exception => e # rubocop:disable Lint/RescueException -- raised again in the main thread
+          endings << e
+        end
+      end
+      @outboxes.size.times do
+        ending = endings.pop
+        raise ending unless ending.is_a?(HostGone)
+      end
+      raise HostGone
+    end
+
+    def process(call, outbox)
+      rows, first = call.values_at("tuples", "first")
+      source = @sources[call.values_at("comp", "stream", "task")]
+      outbox.open(call["call"], first...(first + rows.size), turn_each: !@wants_batches)
+      if @wants_batches
+        take_turn(outbox) { @component.process_batch(rows.map.with_index(first) { Tuple.new(_1, _2, source) }) }
+      else
+        process_each(rows, first, source, outbox)
+      end
+      outbox.close
+    end
+
+    # The hot loop, which a block would slow down.
+    def process_each(rows, first, source, outbox)
+      bolt = @component
+      at = -1
+      while (values = rows[at += 1])
+        begin
+          bolt.process(Tuple.new(values, first + at, source))
+        rescue *FAULTS => e
+          outbox.fail_turn(Runner.describe(e))
+        end
+        outbox.end_turn
+      end
+    end
+
+    # Returns the error of a turn that raised, or nil.
+    def take_turn(outbox)
+      yield
+      nil
+    rescue *FAULTS => e
+      Runner.describe(e).tap { |error| outbox.fail_turn(error) }
+    end
+  end
+end
