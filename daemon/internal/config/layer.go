@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -12,14 +13,12 @@ import (
 
 // stormOnly matches Storm's keys for its JVMs, Thrift, Netty, queues and other parts that have no
 // counterpart here. A declared key is never tested against it.
-var stormOnly = regexp.MustCompile(`childopts|classpath|^(java|logviewer|pacemaker|transactional|dev\.zookeeper|ui|drpc|task|executor)\.` +
-	`(library|port|host|servers|zookeeper|path|filter|http|https|invocations|request|worker|queue|heartbeat|refresh|metrics)\b|` +
-	`^(nimbus|supervisor)\.|^worker\.(heap|heartbeat|profiler|log|gc|metrics)\b|` +
-	`^storm\.(zookeeper|messaging|thrift|cluster|scheduler|log|log4j2|blobstore|auth|nimbus|supervisor|health|cgroup|` +
-	`resource|principal|group|meta|codedistributor|workers\.artifacts|local|metrics|daemon|topology|network)\b|` +
-	`^topology\.(kryo|skip\.missing\.kryo|fall\.back\.on\.java|worker\.|executor\.|transfer\.|producer\.|disruptor\.|` +
-	`trident\.|stats\.|eventlogger\.|shellbolt\.|multilang\.|metrics\.|component\.|localityaware\.|disable\.loadaware|` +
-	`batch\.flush|backpressure\.|(spout|bolt)\.wait\.|sleep\.spout|scheduler\.|priority$|tuple\.serializer|builtin\.metrics)`)
+var stormOnly = regexp.MustCompile(`childopts|classpath|^java\.library\.path$|` +
+	`^(storm|nimbus|supervisor|drpc|logviewer|pacemaker|transactional|dev\.zookeeper|blacklist\.scheduler|resource\.aware)\.|` +
+	`^(ui|task|executor|worker)\.(port|host|filter|https?|actions|users|header|heartbeat|refresh|metrics|heap|profiler|gc)\b|` +
+	`^topology\.(kryo|skip\.missing|fall\.back|worker|executor|transfer|producer|disruptor|trident|stats|eventlogger|` +
+	`shellbolt|multilang|metrics|component|localityaware|disable\.loadaware|batch\.flush|backpressure|spout|bolts?|` +
+	`sleep\.spout|scheduler|priority|tuple\.serializer|builtin\.metrics|ras|state|blobstore|error\.throttle|max\.error)\b`)
 
 func isStormCredential(name string) bool {
 	return stormOnly.MatchString(name) && secretName.MatchString(name)
@@ -40,6 +39,10 @@ func ReadLayer(report *yamlfile.Report, node *yamlfile.Node, scope Scope) Values
 		if checkUndeclared(report, pair) && stormOnly.MatchString(pair.Key) {
 			ignored = append(ignored, pair.Key)
 		}
+	}
+	const mostListed = 8
+	if len(ignored) > mostListed+1 {
+		ignored = append(ignored[:mostListed], fmt.Sprintf("and %d more", len(ignored)-mostListed))
 	}
 	if len(ignored) > 0 {
 		report.Notef(yamlfile.Place{File: node.File}, "these Storm keys have no effect here: %s", strings.Join(ignored, ", "))
@@ -95,10 +98,14 @@ func asWritten(node *yamlfile.Node) any {
 // reserved matches the names that are not the user's to invent, in any case.
 var reserved = regexp.MustCompile(`(?i)^(topology|storm|nimbus|supervisor|rainband)\.`)
 
-// checkUndeclared reports a key that was meant to be a declared one, and returns false if it did.
+// checkUndeclared returns false, having said so, for a key that was meant to be a declared one.
 func checkUndeclared(report *yamlfile.Report, pair yamlfile.Pair) bool {
 	if nested := nestedKey(pair.Key, pair.Value); nested != "" {
 		report.Errorf(pair.Place, "keys are flat, not nested; write `%s: ...`", nested)
+		return false
+	}
+	if pair.Key == "nimbus.host" {
+		report.Notef(pair.Place, "nimbus.host is from before Storm 1.0; write nimbus.seeds: [HOST]")
 		return false
 	}
 	ours := strings.HasPrefix(pair.Key, "rainband.")

@@ -5,7 +5,7 @@ import "regexp"
 const hidden = "*****"
 
 var (
-	secretName = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|jaas|auth\.payload|authorization|` +
+	secretName = regexp.MustCompile(`(?i)passw|passphrase|secret|token($|[^is])|credential|jaas|auth\.payload|authorization|` +
 		`(api|access|private|signing|encryption)[._-]?key|(^|[._-])(pass|pwd|auth|dsn)$`)
 	urlPassword   = regexp.MustCompile(`(://[^/:@\s]*:)[^/\s]*@`)
 	namedPassword = regexp.MustCompile(`(?i)((?:password|pwd|secret|token|api[_-]?key)=)[^&;\s]+`)

@@ -90,9 +90,8 @@ func (l *loader) options(d *draft, builtin component.Builtin) {
 }
 
 func (l *loader) option(node *yamlfile.Node, option component.Option) any {
-	before := l.Count()
 	isPath := option.Type == component.InputPath || option.Type == component.OutputPath
-	if node = l.fillText(node, isPath); l.Count() > before {
+	if node = l.fillText(node, isPath); node.Absent() {
 		return nil
 	}
 	switch {

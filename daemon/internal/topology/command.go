@@ -20,13 +20,18 @@ const maxCommandBytes = 64 << 10
 // command reads `run`, which is an argv list or a string that is split as a shell would split it.
 func (l *loader) command(d *draft) {
 	node := d.node.Get("run")
-	if node.Kind == yamlfile.Scalar {
+	switch {
+	case node.Kind == yamlfile.Scalar:
 		d.Run = l.splitCommand(d, node)
-	} else if d.Run = l.Texts(node, "run"); len(d.Run) == 0 {
+	case node.Kind == yamlfile.Map:
+		l.Errorf(node.Place, "%s: run must be a command or a list, not a map; put it in quotes", d)
+	case len(node.Items) == 0:
 		l.Errorf(node.Place, "%s has an empty command", d)
+	default:
+		d.Run = l.Texts(node, "run")
 	}
 	switch {
-	case len(d.Run) == 0 || node.Kind == yamlfile.Map:
+	case len(d.Run) == 0:
 	case d.Run[0] == "" || strings.ContainsRune(strings.Join(d.Run, ""), 0):
 		l.Errorf(node.Place, "%s: a command needs a program's name, and cannot hold a NUL character", d)
 	default:

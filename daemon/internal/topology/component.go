@@ -186,13 +186,14 @@ func (l *loader) environment(node *yamlfile.Node) map[string]string {
 		l.Errorf(node.Place, "env must be a map, not a list; write `NAME: value`")
 		return nil
 	}
-	node = l.fill(node)
+	env := l.textMap(node, "env")
 	for _, pair := range l.Map(node, "env") {
-		if pair.Key == "" || strings.ContainsAny(pair.Key, "=\x00") || strings.ContainsRune(pair.Value.Text, 0) {
+		env[pair.Key] = l.fill(pair.Value).Text
+		if pair.Key == "" || strings.ContainsAny(pair.Key, "=\x00") || strings.ContainsRune(env[pair.Key], 0) {
 			l.Errorf(pair.Place, "%q cannot be set in an environment; write `NAME: value`, without NUL characters", pair.Key)
 		}
 	}
-	return l.textMap(node, "env")
+	return env
 }
 
 func (l *loader) textMap(node *yamlfile.Node, what string) map[string]string {

@@ -25,12 +25,13 @@ func (l *loader) fill(node *yamlfile.Node) *yamlfile.Node {
 }
 
 // fillText fills one scalar. An unquoted one takes the type of its new text, unless that is in doubt.
+// After a mistake the result is null, which draws no further complaints.
 func (l *loader) fillText(node *yamlfile.Node, isPath bool) *yamlfile.Node {
 	if !node.Is(yamlfile.Scalar) || !strings.Contains(node.Text, "${") {
 		return node
 	}
 	var text envText
-	done := 0
+	done, before := 0, l.Count()
 	for _, span := range placeholder.FindAllStringIndex(node.Text, -1) {
 		text.addLiteral(node.Text[done:span[0]])
 		done = span[1]
@@ -46,6 +47,9 @@ func (l *loader) fillText(node *yamlfile.Node, isPath bool) *yamlfile.Node {
 			}
 			text.addLiteral(value)
 		}
+	}
+	if l.Count() > before {
+		return &yamlfile.Node{Place: node.Place}
 	}
 	text.addLiteral(node.Text[done:])
 	filled := yamlfile.NewText(node.Place, text.String())

@@ -33,6 +33,11 @@ func (b *treeBuilder) checkLostValue(key *Node, raw *yaml.Node, value *Node) {
 	}
 }
 
+// oddIndent matches the spaces that come with text copied from a web page, which YAML takes for letters.
+var oddIndent = regexp.MustCompile(`^ *[\x{a0}\x{3000}]`)
+
+const oddIndentMessage = "this line is indented with a no-break or wide space; use plain spaces"
+
 var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 // suspects are the usual causes of a syntax error. The library's line is only near the cause, so
@@ -42,7 +47,7 @@ var suspects = []struct {
 	message string
 }{
 	{regexp.MustCompile(`^ *\t\s*[^\s#]`), "this line is indented with a tab; YAML needs spaces"},
-	{regexp.MustCompile(`^ *[\x{a0}\x{3000}]`), "this line is indented with a no-break or wide space; use plain spaces"},
+	{oddIndent, oddIndentMessage},
 	{regexp.MustCompile(`^[^"'#]*(: |- |^)[\[{][^"'#]*\$\{`), `inside [ ] or { }, a ${...} needs quotes; write "${...}"`},
 	{regexp.MustCompile(`^\s*(- )?[\w.-]+: +[^\s"'\[{|>&#][^#]*:( |\r?$)`),
 		`a value that contains ": " needs quotes; or write ">-" after the key, and the value on the next line`},
