@@ -79,25 +79,27 @@ func Reason(response *http.Response) string {
 }
 
 // FetchBundle gets a bundle from any live Nimbus that has it. keep is given each Nimbus's copy in
-// turn until it returns nil, and must check the hash.
+// turn until it returns nil, and must check the hash. If no Nimbus offers a copy, the error matches
+// [ErrUnavailable]: that is no fault of the topology, and may pass.
 func FetchBundle(ctx context.Context, store Store, client *http.Client, hash string, keep func(io.Reader) error) error {
 	nimbuses, err := Nimbuses.All(ctx, store)
 	if err != nil {
 		return fmt.Errorf("cannot fetch bundle %.12s: %w", hash, err)
 	}
-	if len(nimbuses) == 0 {
-		return fmt.Errorf("cannot fetch bundle %.12s: no Nimbus is running", hash)
-	}
-	var failures []error
+	failure := error(notOfferedError{errors.New("no Nimbus is running")})
 	for _, nimbus := range nimbuses {
 		body, err := Fetch(ctx, client, nimbus.Address, BundlesPath+hash)
 		if err == nil {
-			err = errors.Join(keep(body), body.Close())
+			if failure = errors.Join(keep(body), body.Close()); failure == nil {
+				return nil
+			}
+		} else if errors.Is(failure, ErrUnavailable) {
+			failure = notOfferedError{err}
 		}
-		if err == nil {
-			return nil
-		}
-		failures = append(failures, err)
 	}
-	return fmt.Errorf("cannot fetch bundle %.12s: %w", hash, errors.Join(failures...))
+	return fmt.Errorf("cannot fetch bundle %.12s: %w", hash, failure)
 }
+
+type notOfferedError struct{ error }
+
+func (notOfferedError) Is(target error) bool { return target == ErrUnavailable }

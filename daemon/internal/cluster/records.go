@@ -115,6 +115,7 @@ type Beat struct {
 	State      WorkerState `json:"state"`
 	PID        int         `json:"pid,omitempty"`
 	// Failures counts failed fetches and installs, deaths of the process, and restarts of its tasks.
+	// A fetch that fails with ErrUnavailable sets only Problem.
 	Failures int `json:"failures,omitempty"`
 	// Problem is the newest failure in words, naming the component if it has one. It is at most MaxErrorBytes.
 	Problem string `json:"problem,omitempty"`

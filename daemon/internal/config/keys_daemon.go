@@ -1,19 +1,22 @@
 package config
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Keys that every daemon reads.
 var (
 	ZooKeeperServers = declare("storm.zookeeper.servers", []string{"localhost"}, DaemonScope,
 		"The ZooKeeper servers, each a host or a host:port.")
 	ZooKeeperPort = declare("storm.zookeeper.port", 2181, DaemonScope,
-		"The port of a ZooKeeper server that names none.")
+		"The port of a ZooKeeper server that names none.").positive().atMost(math.MaxUint16)
 	ZooKeeperRoot = declare("storm.zookeeper.root", "/rainband", DaemonScope,
 		"The node under which the cluster keeps its records.")
 	ZooKeeperSessionTimeout = declare("storm.zookeeper.session.timeout", 10*time.Second, DaemonScope,
-		"Milliseconds until ZooKeeper takes a silent daemon for dead, and so until a standby Nimbus leads.")
+		"Milliseconds until ZooKeeper takes a silent daemon for dead, and so until a standby Nimbus leads.").positive()
 	ZooKeeperConnectionTimeout = declare("storm.zookeeper.connection.timeout", 5*time.Second, DaemonScope,
-		"Milliseconds that a starting daemon waits for ZooKeeper.")
+		"Milliseconds that a starting daemon waits for ZooKeeper.").positive()
 	ZooKeeperTLS = declare("storm.zookeeper.ssl.enable", false, DaemonScope,
 		"Connect to ZooKeeper over TLS.")
 	ZooKeeperTrustStore = declare("storm.zookeeper.ssl.truststore.path", "", DaemonScope,
@@ -35,19 +38,19 @@ var (
 	NimbusSeeds = declare("nimbus.seeds", []string{"localhost"}, DaemonScope,
 		"The Nimbuses that commands try, each a host or a host:port.")
 	NimbusPort = declare("nimbus.port", 6627, DaemonScope,
-		"The port of Nimbus's API.")
+		"The port of Nimbus's API.").positive().atMost(math.MaxUint16)
 	NimbusThriftPort = declare("nimbus.thrift.port", 0, DaemonScope,
-		"Storm's name for nimbus.port, used if that is left at its default.")
+		"Storm's name for nimbus.port, used if that is unset.").positive().atMost(math.MaxUint16)
 	SupervisorTimeout = declare("nimbus.supervisor.timeout.secs", 20*time.Second, DaemonScope,
 		"How long a supervisor may be absent from ZooKeeper before its tasks move.")
 	LaunchTimeout = declare("nimbus.task.launch.secs", 10*time.Minute, DaemonScope,
-		"How long workers may take to fetch, install and open before the start counts as failed.")
+		"How long workers may take to fetch, install and open before the start counts as failed.").positive()
 	UpdateProbation = declare("rainband.update.probation.secs", 2*time.Second, DaemonScope,
 		"How long the tasks of a new version must stay up before it replaces the old one and gets input.")
 	CleanupFrequency = declare("nimbus.cleanup.inbox.freq.secs", 10*time.Minute, DaemonScope,
-		"How often Nimbus looks for bundles to remove.")
+		"How often Nimbus looks for bundles to remove.").positive()
 	BundleExpiry = declare("nimbus.inbox.jar.expiration.secs", time.Hour, DaemonScope,
-		"How long Nimbus keeps a bundle that no topology uses.")
+		"How long Nimbus keeps a bundle that no topology uses.").positive()
 )
 
 // Keys that a supervisor reads.
@@ -67,5 +70,5 @@ var (
 	MinReplication = declare("topology.min.replication.count", 0, TopologyScope,
 		"How many Nimbuses must hold the bundle before a submit goes ahead. Unset, all live ones are asked, and one is enough.")
 	ReplicationWait = declare("topology.max.replication.wait.time.sec", time.Minute, TopologyScope,
-		"Seconds that a submit waits for those copies.")
+		"Seconds that a submit waits for those copies.").positive()
 )

@@ -1,0 +1,129 @@
+package lifecycle
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/nimbus/scheduler"
+	"rainband/daemon/internal/topology"
+)
+
+// Job describes the topology to the scheduler.
+func (s State) Job() scheduler.Job {
+	phase := s.Assignment.Phase
+	job := s.job(s.Assignment.Version, s.Assignment.Workers)
+	if phase == cluster.Starting && len(s.Assignment.Workers) == 0 {
+		job = s.job(s.Assignment.Version, s.former)
+		job.Reshape = true
+	}
+	job.Hold = phase == cluster.Draining || phase == cluster.Stopping
+	return job
+}
+
+// JobAfter describes the topology as it would be once it had stopped to make way for a version.
+func (s State) JobAfter(version cluster.Version) scheduler.Job {
+	job := s.job(version, s.Assignment.Workers)
+	job.Reshape = true
+	return job
+}
+
+func (s State) job(version cluster.Version, workers []cluster.Worker) scheduler.Job {
+	job := scheduler.Job{Workers: config.Workers.Get(version.Topology.Config)}
+	for _, c := range version.Topology.Components {
+		component := scheduler.Component{
+			ID: c.ID, FirstTask: c.FirstTask, Tasks: c.Tasks, Executors: c.Parallelism, Placement: c.Placement,
+		}
+		if version.Sticky[c.ID] != "" {
+			component.Pins = s.Topology.Pins[pinKey(c)]
+		}
+		job.Components = append(job.Components, component)
+	}
+	for _, w := range workers {
+		job.Current = append(job.Current, scheduler.Worker{Slot: slotOf(w), Tasks: w.Tasks})
+	}
+	return job
+}
+
+func slotOf(w cluster.Worker) scheduler.Slot {
+	return scheduler.Slot{Machine: w.Supervisor, Port: w.Port}
+}
+
+// pinKey includes the placement, so that changing it is the way to move a sticky component, and the
+// old pins are still there if that update has to go back.
+func pinKey(c *topology.Component) string { return fmt.Sprintf("%s %q", c.ID, c.Placement) }
+
+func (s State) usesPins(key string) bool {
+	version := s.Assignment.Version
+	return slices.ContainsFunc(version.Topology.Components, func(c *topology.Component) bool {
+		return version.Sticky[c.ID] != "" && pinKey(c) == key
+	})
+}
+
+// Place adopts the scheduler's plan for [State.Job]. A worker keeps its id only if nothing about it changes.
+func (s State) Place(plan scheduler.Result, supervisors map[string]*cluster.Supervisor, now time.Time) State {
+	present := make(map[scheduler.Slot]cluster.Worker, len(s.Assignment.Workers))
+	for _, w := range s.Assignment.Workers {
+		present[slotOf(w)] = w
+	}
+	var workers []cluster.Worker
+	for _, planned := range plan.Workers {
+		w, supervisor := present[planned.Slot], supervisors[planned.Machine]
+		if supervisor != nil && (w.Host != supervisor.Host || !slices.Equal(w.Tasks, planned.Tasks)) {
+			s.Topology.LastWorker++
+			w = cluster.Worker{
+				ID:         fmt.Sprintf("%s-g%dw%d", s.Topology.ID, s.Assignment.Generation, s.Topology.LastWorker),
+				Supervisor: planned.Machine, Host: supervisor.Host, Port: planned.Port, Tasks: planned.Tasks,
+			}
+			s = s.remember(w)
+			if s.Assignment.Phase == cluster.Starting {
+				s.Topology.Started = now
+			}
+		}
+		workers = append(workers, w)
+	}
+	s.Assignment.Workers, s.Waiting, s.former = workers, plan.Waiting, nil
+	return s
+}
+
+// remember notes a new worker's machine, and pins its sticky tasks to it.
+func (s State) remember(w cluster.Worker) State {
+	if at, known := slices.BinarySearch(s.Topology.Machines, w.Supervisor); !known {
+		s.Topology.Machines = slices.Insert(slices.Clone(s.Topology.Machines), at, w.Supervisor)
+	}
+	for _, c := range s.Assignment.Version.Topology.Components {
+		if s.Assignment.Version.Sticky[c.ID] == "" {
+			continue
+		}
+		pins := map[int]string{}
+		for _, task := range w.Tasks {
+			if index := task - c.FirstTask; index >= 0 && index < c.Tasks {
+				pins[index] = w.Supervisor
+			}
+		}
+		if len(pins) > 0 {
+			maps.Copy(pins, s.Topology.Pins[pinKey(c)])
+			all := map[string]map[int]string{}
+			maps.Copy(all, s.Topology.Pins)
+			all[pinKey(c)], s.Topology.Pins = pins, all
+		}
+	}
+	return s
+}
+
+var workerID = regexp.MustCompile(`^(.+)-g(\d+)w\d+$`)
+
+// Origin reads a worker's topology and generation from its id. Both are zero if it is not a worker's id.
+func Origin(worker string) (topologyID string, generation int) {
+	parts := workerID.FindStringSubmatch(worker)
+	if parts == nil {
+		return "", 0
+	}
+	generation, _ = strconv.Atoi(parts[2])
+	return parts[1], generation
+}

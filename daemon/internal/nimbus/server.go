@@ -1,0 +1,138 @@
+package nimbus
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"time"
+
+	"rainband/daemon/internal/bundle"
+	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/nimbus/api"
+	"rainband/daemon/internal/nimbus/lifecycle"
+)
+
+func (n *Nimbus) routes() http.Handler {
+	const topology = api.TopologiesPath + "/{name}"
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+cluster.BundlesPath+"{hash}", n.sendBundle)
+	mux.HandleFunc("PUT "+cluster.BundlesPath+"{hash}", func(w http.ResponseWriter, r *http.Request) {
+		answer(w, nil, n.keepBundle(r))
+	})
+	mux.HandleFunc("GET "+topology+"/logs", n.onLeader(streamLogs))
+	for pattern, handle := range map[string]func(*monitor, *http.Request) (any, error){
+		"GET " + api.ClusterPath:                     n.describeCluster,
+		"GET " + api.ClusterPath + "/bundles/{hash}": n.findBundle,
+		"PUT " + api.ClusterPath + "/bundles/{hash}": n.receiveBundle,
+		"GET " + api.ConfigPath:                      n.describeConfig,
+		"GET " + api.TopologiesPath:                  listTopologies,
+		"GET " + topology:                            describeTopology,
+		"GET " + topology + "/config":                describeTopologyConfig,
+		"GET " + topology + "/errors":                listErrors,
+		"PUT " + topology + "/active/{active}":       setActive,
+		"POST " + topology + "/changes":              n.beginChange,
+		"GET " + topology + "/changes/{id}":          awaitProgress,
+	} {
+		mux.HandleFunc(pattern, n.onLeader(func(m *monitor, w http.ResponseWriter, r *http.Request) {
+			value, err := handle(m, r)
+			answer(w, value, err)
+		}))
+	}
+	return mux
+}
+
+// onLeader runs a handler if this Nimbus leads, and otherwise tells the client where to go.
+func (n *Nimbus) onLeader(handle func(*monitor, http.ResponseWriter, *http.Request)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch role := n.currentRole(); {
+		case role.monitor != nil:
+			handle(role.monitor, w, r)
+		case role.trouble != nil:
+			http.Error(w, explain(role.trouble), api.StatusNoStore)
+		default:
+			w.Header().Set(api.LeaderHeader, role.leader)
+			http.Error(w, "it is standing by for "+role.leader, api.StatusNotLeader)
+		}
+	}
+}
+
+func explain(err error) string {
+	if errors.Is(err, cluster.ErrUnavailable) {
+		return "Nimbus is up, but cannot reach ZooKeeper"
+	}
+	return err.Error()
+}
+
+func answer(w http.ResponseWriter, value any, err error) {
+	if err == nil {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(value) // It fails only if the client has left.
+		return
+	}
+	status := http.StatusInternalServerError
+	if refusal, ok := errors.AsType[api.RefusedError](err); ok {
+		status = refusal.Status
+	}
+	switch {
+	case errors.Is(err, errUncertain):
+		status = api.StatusUncertain
+	case errors.Is(err, errNotLeading), errors.Is(err, cluster.ErrUnavailable):
+		status = api.StatusNoStore
+	case errors.Is(err, bundle.ErrCorrupt), errors.Is(err, bundle.ErrRefused):
+		status = http.StatusBadRequest
+	}
+	http.Error(w, explain(err), status)
+}
+
+func refuse(status int, format string, args ...any) error {
+	return api.RefusedError{Status: status, Reason: fmt.Sprintf(format, args...)}
+}
+
+func unknownTopology(name string) error {
+	return refuse(http.StatusNotFound, "there is no topology named %.80q; `rainband list` shows those that there are", name)
+}
+
+// named returns the topology that a request is about.
+func (s *snapshot) named(r *http.Request) (lifecycle.State, error) {
+	state, exists := s.states[r.PathValue("name")]
+	if !exists {
+		return state, unknownTopology(r.PathValue("name"))
+	}
+	return state, nil
+}
+
+func (n *Nimbus) sendBundle(w http.ResponseWriter, r *http.Request) {
+	file, err := n.bundles.File(r.PathValue("hash"))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = refuse(http.StatusNotFound, "this Nimbus lacks the bundle")
+	}
+	if err != nil {
+		answer(w, nil, err)
+		return
+	}
+	defer file.Close()
+	w.Header().Set("Content-Type", "application/gzip")
+	http.ServeContent(w, r, "", time.Time{}, file)
+}
+
+func (n *Nimbus) keepBundle(r *http.Request) error {
+	err := n.bundles.Put(r.PathValue("hash"), r.Body)
+	if err == nil {
+		return nil
+	}
+	// A client that is still sending would see a broken connection and not the reason.
+	_, _ = io.CopyN(io.Discard, r.Body, bundle.MaxArchiveBytes)
+	return fmt.Errorf("the Nimbus at %s cannot store the bundle: %w", n.self.Address, err)
+}
+
+func (n *Nimbus) receiveBundle(_ *monitor, r *http.Request) (any, error) { return nil, n.keepBundle(r) }
+
+func (n *Nimbus) findBundle(_ *monitor, r *http.Request) (any, error) {
+	if !n.bundles.Sound(r.PathValue("hash")) {
+		return nil, refuse(http.StatusNotFound, "this Nimbus lacks the bundle")
+	}
+	return nil, nil
+}
