@@ -3,10 +3,16 @@ package rainband
 
 import "embed"
 
-// SDKs is what children need to run, at its paths in this repository.
+// SDKs is what children need to run, and conf/, at their paths in this repository.
 //
 // A pattern cannot leave files out, so these name endings rather than folders, which may hold caches.
-// In Go packages, the endings are those that a test file cannot have.
+// In Go packages, the endings are those that a test file cannot have. The tests of sdkpath check the result.
 //
-//go:embed all:python/rainband/*.py python/rainband/py.typed python/shims/storm.py
+//go:embed all:conf
+//go:embed all:python/rainband/*.py python/rainband/py.typed python/shims/*.py
+//go:embed ruby/lib/*.rb ruby/lib/rainband/*.rb ruby/shims/*.rb
+//go:embed node/shims/*.js
+//go:embed go.mod multilang/component/*[^t].go multilang/component/*[^s]t.go multilang/protocol/*[^t].go
+//go:embed multilang/sdk/*[^t].go multilang/sdk/*[^s]t.go multilang/sdk/*/*[^t].go multilang/sdk/*/*[^s]t.go
+//go:embed multilang/sdk/sdktest/sdktest.go
 var SDKs embed.FS

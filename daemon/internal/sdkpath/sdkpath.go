@@ -27,7 +27,7 @@ func ShimsEnv(base []string) ([]string, error) {
 	for _, shim := range shims {
 		base = prepend(base, shim.searchPath, filepath.Join(root, filepath.Dir(shim.file)))
 	}
-	return sdkEnv(root, base)
+	return sdkEnv(root, withRelativeShims(root, base))
 }
 
 func sdkEnv(root string, env []string) ([]string, error) {
