@@ -25,7 +25,7 @@ func ShimsEnv(base []string) ([]string, error) {
 		return nil, err
 	}
 	for _, shim := range shims {
-		base = prepend(base, shim.searchPath, filepath.Join(root, filepath.Dir(shim.file)))
+		base = Prepend(base, shim.searchPath, filepath.Join(root, filepath.Dir(shim.file)))
 	}
 	return sdkEnv(root, withRelativeShims(root, base))
 }
@@ -35,15 +35,15 @@ func sdkEnv(root string, env []string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding this executable: %w", err)
 	}
-	env = set(env, "RAINBAND_BIN", executable)
-	env = prepend(env, "PYTHONPATH", filepath.Join(root, "python"))
-	env = prepend(env, "RUBYLIB", filepath.Join(root, "ruby", "lib"))
-	env = prepend(env, "PATH", filepath.Join(root, "shell-adapters"))
+	env = Set(env, "RAINBAND_BIN", executable)
+	env = Prepend(env, "PYTHONPATH", filepath.Join(root, "python"))
+	env = Prepend(env, "RUBYLIB", filepath.Join(root, "ruby", "lib"))
+	env = Prepend(env, "PATH", filepath.Join(root, "shell-adapters"))
 	return env, nil
 }
 
-// lookup returns a variable's value. As for a process, its last entry counts.
-func lookup(env []string, name string) string {
+// Lookup returns a variable's value. As for a process, its last entry counts.
+func Lookup(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
@@ -52,14 +52,16 @@ func lookup(env []string, name string) string {
 	return ""
 }
 
-// set returns a copy of env in which the variable has this value.
-func set(env []string, name, value string) []string {
+// Set returns a copy of env in which the variable has this value.
+func Set(env []string, name, value string) []string {
 	others := slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 	return append(others, name+"="+value)
 }
 
-// prepend returns a copy of env in which dir leads the variable's list of folders.
-func prepend(env []string, name, dir string) []string {
-	others := slices.DeleteFunc(filepath.SplitList(lookup(env, name)), func(other string) bool { return other == dir })
-	return set(env, name, strings.Join(append([]string{dir}, others...), string(filepath.ListSeparator)))
+// Prepend returns a copy of env in which dir leads the variable's list of folders.
+func Prepend(env []string, name, dir string) []string {
+	others := slices.DeleteFunc(filepath.SplitList(Lookup(env, name)), func(other string) bool { return other == dir })
+	return Set(env, name, strings.Join(append([]string{dir}, others...), string(filepath.ListSeparator)))
 }
+
+var lookup, set, prepend = Lookup, Set, Prepend

@@ -64,7 +64,7 @@ func TestEnvLeadsTheSearchPathsAndKeepsTheRest(t *testing.T) {
 	}
 	root := mustRoot(t)
 	for name, want := range map[string]string{"PYTHONPATH": root + "/python:/mine", "RUBYLIB": root + "/ruby/lib", "OTHER": "kept"} {
-		if got := lookup(env, name); got != want {
+		if got := Lookup(env, name); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}
 	}

@@ -47,7 +47,7 @@ func Root() (string, error) {
 		return "", err
 	}
 	var failures error
-	for _, find := range []func() (string, error){cacheFolder, privateTempFolder} {
+	for _, find := range []func() (string, error){userCacheFolder, privateTempFolder} {
 		folder, err := find()
 		root := filepath.Join(folder, "sdk", sdks.hash)
 		if err == nil {
@@ -61,7 +61,16 @@ func Root() (string, error) {
 	return "", fmt.Errorf("unpacking the SDKs: %w", failures)
 }
 
-func cacheFolder() (string, error) {
+// CacheFolder returns this user's folder for what can be made again, which holds [Root].
+func CacheFolder() (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Dir(filepath.Dir(root)), nil
+}
+
+func userCacheFolder() (string, error) {
 	cache, err := os.UserCacheDir()
 	return filepath.Join(cache, "rainband"), err
 }
