@@ -54,16 +54,34 @@ func (n *Nimbus) beginChange(m *monitor, r *http.Request) (any, error) {
 		}
 	}
 	return nil, m.change(name, func(state lifecycle.State) (lifecycle.State, error) {
-		switch {
-		case state.Knows(request.ID):
+		if state.Knows(request.ID) {
 			return state, nil
-		case request.Kind == cluster.Submit:
-			return submit(state, request)
-		case state.Topology.ID == "":
-			return state, unknownTopology(name)
+		}
+		if err := checkName(state, name, request.Kind); err != nil {
+			return state, err
+		}
+		if request.Kind == cluster.Submit {
+			return submit(state, request), nil
 		}
 		return m.begin(state, request)
 	})
+}
+
+func checkAllowed(m *monitor, r *http.Request) (any, error) {
+	name := r.PathValue("name")
+	return nil, checkName(m.view().states[name], name, cluster.ChangeKind(r.PathValue("kind")))
+}
+
+// checkName wants a name to be free for a submit, as that of a failed topology is, and taken for any other change.
+func checkName(state lifecycle.State, name string, kind cluster.ChangeKind) error {
+	switch exists := state.Topology.ID != ""; {
+	case kind != cluster.Submit && !exists:
+		return unknownTopology(name)
+	case kind == cluster.Submit && exists && state.Topology.Failure == "":
+		return refuse(http.StatusConflict, "a topology named %s already exists (%s); replace it with `rainband update`, "+
+			"kill it, or give this one another --name", name, state.Status())
+	}
+	return nil
 }
 
 // admit checks a version, puts the cluster's settings under its own, and has its bundle replicated.
@@ -100,15 +118,11 @@ func isWellFormed(top *topology.Topology) bool {
 	return next > 1 && next <= config.MaxTasks+1
 }
 
-// submit may take the name of a topology that has failed.
-func submit(state lifecycle.State, request api.Request) (lifecycle.State, error) {
-	if state.Topology.ID != "" && state.Topology.Failure == "" {
-		return state, refuse(http.StatusConflict, "a topology named %s already exists (%s); replace it with `rainband update`, "+
-			"kill it, or give this one another --name", state.Name(), state.Status())
-	}
+// submit keeps the pins of a failed topology that it replaces, whose spools may still hold records.
+func submit(failed lifecycle.State, request api.Request) lifecycle.State {
 	next := lifecycle.New(request.ID, cluster.RandomID(), *request.Version, !request.Inactive, time.Now())
-	next.Topology.Pins = state.Topology.Pins
-	return next, nil
+	next.Topology.Pins = failed.Topology.Pins
+	return next
 }
 
 // begin starts an update, a rebalance or a kill. It runs in the monitor's goroutine.

@@ -33,6 +33,7 @@ func (n *Nimbus) routes() http.Handler {
 		"GET " + topology + "/config":                describeTopologyConfig,
 		"GET " + topology + "/errors":                listErrors,
 		"PUT " + topology + "/active/{active}":       setActive,
+		"GET " + topology + "/allows/{kind}":         checkAllowed,
 		"POST " + topology + "/changes":              n.beginChange,
 		"GET " + topology + "/changes/{id}":          awaitProgress,
 	} {

@@ -67,6 +67,11 @@ func (c *Client) SetActive(ctx context.Context, name string, active bool) error 
 	return c.command(ctx, call{method: http.MethodPut, target: fmt.Sprint(topologyPath(name), "/active/", active), changes: true})
 }
 
+// Check says whether the name allows a submit or an update, so that no upload is wasted.
+func (c *Client) Check(ctx context.Context, name string, kind cluster.ChangeKind) error {
+	return c.command(ctx, call{method: http.MethodGet, target: topologyPath(name) + "/allows/" + string(kind)})
+}
+
 // Upload gives the leader a bundle, unless it has it. open returns the size bytes from their start.
 func (c *Client) Upload(ctx context.Context, hash string, size int64, open func() io.Reader) error {
 	target := ClusterPath + "/bundles/" + hash
@@ -88,11 +93,10 @@ func (c *Client) Request(ctx context.Context, name string, request Request) erro
 	if err != nil {
 		return err
 	}
-	err = c.command(ctx, call{
+	return c.command(ctx, call{
 		method: http.MethodPost, target: topologyPath(name) + "/changes", changes: true, slow: request.Version != nil,
 		body: func() io.Reader { return bytes.NewReader(text) }, size: int64(len(text)),
 	})
-	return err
 }
 
 // Await follows a change to its end, through failovers, and shows each new stage to watch.

@@ -71,7 +71,7 @@ func (s State) Place(plan scheduler.Result, supervisors map[string]*cluster.Supe
 	for _, w := range s.Assignment.Workers {
 		present[slotOf(w)] = w
 	}
-	var workers []cluster.Worker
+	var workers, fresh []cluster.Worker
 	for _, planned := range plan.Workers {
 		w, supervisor := present[planned.Slot], supervisors[planned.Machine]
 		if supervisor != nil && (w.Host != supervisor.Host || !slices.Equal(w.Tasks, planned.Tasks)) {
@@ -80,39 +80,46 @@ func (s State) Place(plan scheduler.Result, supervisors map[string]*cluster.Supe
 				ID:         fmt.Sprintf("%s-g%dw%d", s.Topology.ID, s.Assignment.Generation, s.Topology.LastWorker),
 				Supervisor: planned.Machine, Host: supervisor.Host, Port: planned.Port, Tasks: planned.Tasks,
 			}
-			s = s.remember(w)
-			if s.Assignment.Phase == cluster.Starting {
-				s.Topology.Started = now
-			}
+			fresh = append(fresh, w)
 		}
 		workers = append(workers, w)
 	}
 	s.Assignment.Workers, s.Waiting, s.former = workers, plan.Waiting, nil
-	return s
+	if len(fresh) == 0 {
+		return s
+	}
+	if s.Assignment.Phase == cluster.Starting {
+		s.Topology.Started = now
+	}
+	return s.remember(fresh)
 }
 
-// remember notes a new worker's machine, and pins its sticky tasks to it.
-func (s State) remember(w cluster.Worker) State {
-	if at, known := slices.BinarySearch(s.Topology.Machines, w.Supervisor); !known {
-		s.Topology.Machines = slices.Insert(slices.Clone(s.Topology.Machines), at, w.Supervisor)
+// remember notes the machines of new workers, and pins their sticky tasks to them.
+func (s State) remember(workers []cluster.Worker) State {
+	machines, byTask := slices.Clone(s.Topology.Machines), map[int]string{}
+	for _, w := range workers {
+		machines = append(machines, w.Supervisor)
+		for _, task := range w.Tasks {
+			byTask[task] = w.Supervisor
+		}
 	}
+	slices.Sort(machines)
+	all := map[string]map[int]string{}
+	maps.Copy(all, s.Topology.Pins)
 	for _, c := range s.Assignment.Version.Topology.Components {
 		if s.Assignment.Version.Sticky[c.ID] == "" {
 			continue
 		}
 		pins := map[int]string{}
-		for _, task := range w.Tasks {
-			if index := task - c.FirstTask; index >= 0 && index < c.Tasks {
-				pins[index] = w.Supervisor
+		maps.Copy(pins, all[pinKey(c)])
+		for index := range c.Tasks {
+			if machine, placed := byTask[c.FirstTask+index]; placed {
+				pins[index] = machine
 			}
 		}
-		if len(pins) > 0 {
-			maps.Copy(pins, s.Topology.Pins[pinKey(c)])
-			all := map[string]map[int]string{}
-			maps.Copy(all, s.Topology.Pins)
-			all[pinKey(c)], s.Topology.Pins = pins, all
-		}
+		all[pinKey(c)] = pins
 	}
+	s.Topology.Machines, s.Topology.Pins = slices.Compact(machines), all
 	return s
 }
 

@@ -1,0 +1,61 @@
+package files
+
+import (
+	"strings"
+	"testing"
+
+	"rainband/daemon/internal/connector/file"
+	"rainband/daemon/internal/topology"
+	"rainband/multilang/component"
+)
+
+func TestFit(t *testing.T) {
+	folder := Folder{Dir: "/project", Bundled: func(path string) bool { return path == "in.txt" }}
+	placed := map[string]string{"host": "a"}
+	for _, test := range []struct {
+		role           topology.Role
+		path           string
+		shared, sticky bool
+		placement      map[string]string
+		want, refusal  string
+	}{
+		{role: topology.Spout, path: "in.txt", want: "in.txt"},
+		{role: topology.Spout, path: "/project/in.txt", want: "in.txt"},
+		{role: topology.Spout, path: "/data/in.txt", shared: true, want: "/data/in.txt"},
+		{role: topology.Spout, path: "/data/in.txt", placement: placed, want: "/data/in.txt", sticky: true},
+		{role: topology.Spout, path: "/data/in.txt", refusal: "shared: true"},
+		{role: topology.Spout, path: "${env:HOME}/in.txt", refusal: "shared: true"},
+		{role: topology.Spout, path: "ignored.txt", shared: true, refusal: ".rainbandignore"},
+		{role: topology.Spout, path: "-", shared: true, refusal: "stdin"},
+		{role: topology.Spout, path: "/dev/stdin", placement: placed, refusal: "stdin"},
+		{role: topology.Bolt, path: "out/a.jsonl", want: "${env:RAINBAND_DATA_DIR}/out/a.jsonl", sticky: true},
+		{role: topology.Bolt, path: "/data/a.jsonl", want: "/data/a.jsonl", sticky: true},
+		{role: topology.Bolt, path: "/data/a.jsonl", shared: true, want: "/data/a.jsonl"},
+		{role: topology.Bolt, path: "../a.jsonl", refusal: "leads out"},
+	} {
+		c := &topology.Component{
+			ID: "c", Role: test.role, Use: "file", Placement: test.placement,
+			With: component.Options{"path": test.path, "shared": test.shared},
+		}
+		version, err := Fit(&topology.Topology{Components: []*topology.Component{c}}, file.Builtins(), folder)
+		if test.refusal != "" {
+			if err == nil || !strings.Contains(err.Error(), test.refusal) {
+				t.Errorf("%+v gave the error %v", test, err)
+			}
+			continue
+		}
+		got := version.Topology.Components[0].With.Text("path")
+		if err != nil || got != test.want || (version.Sticky["c"] != "") != test.sticky || c.With.Text("path") != test.path {
+			t.Errorf("%+v gave %q, sticky %v: %v", test, got, version.Sticky, err)
+		}
+	}
+}
+
+func TestOnlyAPipeThatSpoolsIsSticky(t *testing.T) {
+	version, err := Fit(&topology.Topology{Components: []*topology.Component{
+		{ID: "tail", Role: topology.Spout, Pipe: &topology.Pipe{}}, {ID: "tr", Role: topology.Bolt, Pipe: &topology.Pipe{}},
+	}}, nil, Folder{})
+	if err != nil || len(version.Sticky) != 1 || version.Sticky["tail"] == "" {
+		t.Errorf("sticky are %v: %v", version.Sticky, err)
+	}
+}
