@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"rainband/daemon/internal/bundle"
+	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/connector/file"
+	"rainband/daemon/internal/nimbus/api"
+	"rainband/daemon/internal/nimbus/files"
+)
+
+func init() { register(submitCommand, updateCommand) }
+
+func submitCommand(*app) *cobra.Command {
+	d := &deployment{change: change{Request: api.Request{Kind: cluster.Submit}}, done: "running"}
+	command := d.command("submit [PATH]", "Pack a topology, send it to the cluster, and wait until it runs")
+	command.Aliases = []string{"jar"}
+	command.Flags().BoolVarP(&d.Inactive, "inactive", "i", false, "leave its spouts paused until `activate`")
+	return command
+}
+
+func updateCommand(*app) *cobra.Command {
+	d := &deployment{change: change{Request: api.Request{Kind: cluster.Update}}, done: "updated"}
+	return d.command("update [PATH]", "Drain a topology and replace it; go back if the new version does not start")
+}
+
+// deployment is a change that brings code.
+type deployment struct {
+	change
+	flags topologyFlags
+	done  string
+}
+
+func (d *deployment) command(use, short string) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.ArbitraryArgs, RunE: d.flags.withClient(d.run)}
+	d.flags.add(command)
+	d.flags.addStormJar(command)
+	d.addFlags(command)
+	command.Flags().Func("name", "use this `NAME`, and not the topology's own", func(name string) error {
+		d.flags.overrides = append(d.flags.overrides, "topology.name="+name)
+		return nil
+	})
+	return command
+}
+
+func (d *deployment) run(ctx context.Context, client *api.Client, args []string) error {
+	source, err := d.flags.loadArgs(ctx, args)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	listing, err := bundle.List(source.Dir, bundle.Options{})
+	if err != nil {
+		return exitError{exitBadInput, err}
+	}
+	version, err := files.Fit(source.Topology, file.Builtins(), files.Folder{Dir: source.Dir, Bundled: listing.Has})
+	if err != nil {
+		return exitError{exitBadInput, err}
+	}
+	name := source.Topology.Name
+	if err := client.Check(ctx, name, d.Kind); err != nil {
+		return err
+	}
+	if version.Bundle, err = upload(ctx, client, source); err != nil {
+		return err
+	}
+	if d.Version = &version; d.Inactive {
+		d.done = "ready, and inactive"
+	}
+	return d.carryOut(ctx, client, name, d.done)
+}
+
+// upload packs a topology and gives Nimbus the bundle. It returns the bundle's hash.
+func upload(ctx context.Context, client *api.Client, source loaded) (string, error) {
+	scratch, err := os.MkdirTemp("", "rainband-submit-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	path := filepath.Join(scratch, "bundle")
+	summary, err := packBundle(ctx, source, path, false)
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return summary.Hash, client.Upload(ctx, summary.Hash, summary.Bytes, func() io.Reader {
+		return &uploadMeter{
+			content: io.NewSectionReader(file, 0, summary.Bytes), name: source.Topology.Name,
+			shown: time.Now(), inPlace: term.IsTerminal(int(os.Stderr.Fd())),
+		}
+	})
+}
+
+// uploadMeter reports how much has been read: in place on a terminal, and a line a second elsewhere.
+type uploadMeter struct {
+	content *io.SectionReader
+	name    string
+	inPlace bool
+	sent    int64
+	shown   time.Time
+}
+
+func (m *uploadMeter) Read(into []byte) (int, error) {
+	count, err := m.content.Read(into)
+	m.sent += int64(count)
+	total, interval, end := m.content.Size(), time.Second, "\n"
+	if m.inPlace && m.sent < total {
+		interval, end = 100*time.Millisecond, "\r"
+	}
+	if count > 0 && (m.sent == total || time.Since(m.shown) >= interval) {
+		m.shown = time.Now()
+		fmt.Fprintf(os.Stderr, "%s: uploading %d kB: %3d%%%s", m.name, (total+999)/1000, 100*m.sent/total, end)
+	}
+	return count, err
+}
