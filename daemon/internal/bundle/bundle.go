@@ -97,9 +97,13 @@ func Save(r io.Reader, hash, path string) error {
 		return err
 	}
 	if got != hash {
-		return fmt.Errorf("%w: its hash is %.12s, and should be %.12s", ErrCorrupt, got, hash)
+		return wrongHash(got, hash)
 	}
 	return file.Commit(path)
+}
+
+func wrongHash(got, want string) error {
+	return fmt.Errorf("%w: its hash is %.12s, and should be %.12s", ErrCorrupt, got, want)
 }
 
 // budget holds packing and unpacking to the same limits.

@@ -10,9 +10,13 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 )
+
+// unpackedTime is given to every unpacked file, so that [Prune] can tell which have been written since.
+var unpackedTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Verify reads a whole archive, and reports what Unpack would refuse.
 func Verify(r io.Reader) (Manifest, error) {
@@ -58,7 +62,7 @@ func extract(root *os.Root, header *tar.Header, content io.Reader) error {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
+	return errors.Join(err, file.Close(), root.Chtimes(header.Name, unpackedTime, unpackedTime))
 }
 
 // read hands over each entry of an archive that has passed every check.

@@ -4,11 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
 )
+
+const lockName = "lock"
 
 // Lock is one process's hold on a folder. The system releases it when the process ends, however it ends.
 type Lock struct {
@@ -30,7 +34,7 @@ func LockDir(dir string) (*Lock, error) {
 	if err := MkdirAll(dir); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -44,9 +48,7 @@ func LockDir(dir string) (*Lock, error) {
 func claim(file *os.File) error {
 	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 	if errors.Is(err, syscall.EWOULDBLOCK) {
-		holder, _ := io.ReadAll(file)
-		pid, _ := strconv.Atoi(string(holder))
-		return LockedError{Dir: filepath.Dir(file.Name()), PID: pid}
+		return LockedError{Dir: filepath.Dir(file.Name()), PID: readPID(file)}
 	}
 	if err != nil {
 		return fmt.Errorf("locking %s: %w", file.Name(), err)
@@ -60,3 +62,28 @@ func claim(file *os.File) error {
 
 // Release gives the folder up.
 func (l *Lock) Release() { _ = l.file.Close() }
+
+// kept stops the collector from closing locks that nothing else refers to.
+var kept sync.Map
+
+// KeepUntilExit holds the folder for the rest of the process's life.
+func (l *Lock) KeepUntilExit() { kept.Store(l, true) }
+
+// Holder says whether a process holds dir, and which. pid is zero for an instant after it has taken the lock.
+func Holder(dir string) (pid int, held bool) {
+	file, err := os.Open(filepath.Join(dir, lockName))
+	if err != nil {
+		return 0, !errors.Is(err, fs.ErrNotExist)
+	}
+	defer func() { _ = file.Close() }()
+	if syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) == nil {
+		return 0, false
+	}
+	return readPID(file), true
+}
+
+func readPID(file *os.File) int {
+	text, _ := io.ReadAll(file)
+	pid, _ := strconv.Atoi(string(text))
+	return pid
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rainband/daemon/internal/auth"
+	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/cluster/zookeeper"
+	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/supervisor"
+)
+
+func init() { register(supervisorCommand) }
+
+// workerProcessName is the hidden command that a supervisor runs in each slot.
+const workerProcessName = "worker-process"
+
+func supervisorCommand(*app) *cobra.Command {
+	var flags daemonFlags
+	var stopWorkers bool
+	command := &cobra.Command{
+		Use:   "supervisor",
+		Short: "Run the workers that Nimbus assigns to this machine",
+		Long: "Run the workers that Nimbus assigns to this machine.\n" +
+			"Workers outlive their supervisor, and the next one on the same storm.local.dir adopts them.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			setup, err := flags.load()
+			if err != nil {
+				return err
+			}
+			credential, store, err := joinCluster(command.Context(), setup)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = store.Close() }()
+			return runSupervisor(command.Context(), setup, credential, store, stopWorkers)
+		},
+	}
+	flags.add(command)
+	command.Flags().BoolVar(&stopWorkers, "stop-workers", false, "stop this machine's workers too on Ctrl-C or SIGTERM")
+	return command
+}
+
+func supervisorDir(setup daemonSetup) string { return filepath.Join(setup.LocalDir, "supervisor") }
+
+// joinCluster makes a credential only for a cluster on this machine: a new one could never match another's.
+// It waits for ZooKeeper unless there are workers to look after meanwhile.
+func joinCluster(ctx context.Context, setup daemonSetup) (*auth.Credential, cluster.Store, error) {
+	load := auth.LoadOrCreate
+	if slices.ContainsFunc(withPort(config.ZooKeeperServers.Get(setup.Conf), 0), isElsewhere) {
+		load = auth.Load
+	}
+	credential, err := load(setup.CredentialFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	options, err := setup.zooKeeper(credential)
+	if err != nil {
+		return nil, nil, err
+	}
+	if supervisor.HasWork(supervisorDir(setup)) {
+		options.ConnectTimeout = 0
+	}
+	store, err := zookeeper.Connect(ctx, options)
+	return credential, store, err
+}
+
+func isElsewhere(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	return host != "localhost" && !net.ParseIP(host).IsLoopback()
+}
+
+// runSupervisor supervises this machine until ctx ends.
+func runSupervisor(ctx context.Context, setup daemonSetup, credential *auth.Credential, store cluster.Store, stopWorkers bool) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return supervisor.Run(ctx, supervisor.Options{
+		Dir: supervisorDir(setup), Conf: setup.Conf, Store: store, Credential: credential, Listen: setup.Listen, Host: setup.Host,
+		WorkerCommand: []string{self, workerProcessName}, WorkerEnv: slices.DeleteFunc(os.Environ(), isDaemonVariable),
+		StopWorkers: stopWorkers, Log: setup.Log,
+	})
+}
+
+// isDaemonVariable picks out what tells a daemon where its secrets are, which is no business of a topology.
+func isDaemonVariable(assignment string) bool {
+	name, _, _ := strings.Cut(assignment, "=")
+	return name == config.EnvName(config.CredentialFile.Name) || strings.HasPrefix(name, config.EnvName("storm.zookeeper.")) ||
+		name == "CREDENTIALS_DIRECTORY" // systemd's
+}

@@ -1,0 +1,115 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/supervisor/logs"
+	"rainband/daemon/internal/supervisor/workerproc"
+)
+
+// statusTimeout is how long a report waits for a worker.
+const statusTimeout = 2 * time.Second
+
+func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET "+cluster.ReportsPath, s.serveReports)
+	routes.HandleFunc("GET "+cluster.LogsPath, s.serveLogs)
+	server := &http.Server{
+		Handler: routes, ReadHeaderTimeout: 10 * time.Second, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// subject is a report that still lacks its status, and the process to ask for it, if there is one.
+type subject struct {
+	report  cluster.Report
+	process *workerproc.Process
+}
+
+func (s *supervisor) subjects(topologyID string) (found []subject) {
+	for id, t := range s.tenants {
+		if t.assignment.TopologyID != topologyID {
+			continue
+		}
+		report := cluster.Report{Worker: id, DataDir: s.dataDir(t)}
+		if t.process != nil {
+			report.PID, report.Started = t.process.PID, t.process.Started
+		}
+		found = append(found, subject{report, t.process})
+	}
+	slices.SortFunc(found, func(a, b subject) int { return cmp.Compare(a.report.Worker, b.report.Worker) })
+	return found
+}
+
+func (s *supervisor) serveReports(response http.ResponseWriter, request *http.Request) {
+	answer := make(chan []subject, 1)
+	if !s.post(func() { answer <- s.subjects(request.URL.Query().Get("topology")) }) {
+		http.Error(response, "the supervisor is stopping", http.StatusServiceUnavailable)
+		return
+	}
+	subjects := <-answer
+	ctx, cancel := context.WithTimeout(request.Context(), statusTimeout)
+	defer cancel()
+	reports := make([]cluster.Report, len(subjects))
+	var asking sync.WaitGroup
+	for i := range subjects {
+		if reports[i] = subjects[i].report; subjects[i].process != nil {
+			asking.Go(func() { reports[i].Status = subjects[i].process.Status(ctx) })
+		}
+	}
+	asking.Wait()
+	if err := json.NewEncoder(response).Encode(reports); err != nil {
+		s.Log.Debug("cannot send reports", "error", err)
+	}
+}
+
+func (s *supervisor) serveLogs(response http.ResponseWriter, request *http.Request) {
+	topologyID := request.URL.Query().Get("topology")
+	query, err := parseLogQuery(request.URL.Query())
+	if !isName(topologyID) {
+		err = errors.New("topology must be a topology's id")
+	}
+	if err != nil {
+		http.Error(response, err.Error(), http.StatusBadRequest)
+		return
+	}
+	encoder, control := json.NewEncoder(response), http.NewResponseController(response)
+	send := func(lines []cluster.LogLine) error {
+		for i := range lines {
+			if err := encoder.Encode(&lines[i]); err != nil {
+				return err
+			}
+		}
+		return control.Flush()
+	}
+	if send(nil) == nil {
+		_ = logs.Read(request.Context(), s.folders.logsOf(topologyID), query, send) // it fails only when the client leaves
+	}
+}
+
+func parseLogQuery(values url.Values) (query logs.Query, err error) {
+	query = logs.Query{Follow: values.Get("follow") == "true", Component: values.Get("component")}
+	if query.Tail, err = strconv.Atoi(cmp.Or(values.Get("tail"), "-1")); err != nil {
+		return query, errors.New("tail must be a whole number")
+	}
+	if since := values.Get("since"); since != "" {
+		query.Since, err = time.Parse(time.RFC3339Nano, since)
+	}
+	return query, err
+}

@@ -1,0 +1,144 @@
+package testkit
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"rainband/tests/proctree"
+)
+
+// Cluster is a real ZooKeeper, a Nimbus and supervisors on free loopback ports, which last until the test ends.
+type Cluster struct {
+	ZooKeeper *ZooKeeper
+	Nimbus    *Daemon
+	// Supervisors is in the order in which they were added.
+	Supervisors []*Daemon
+
+	tb       testing.TB
+	settings string
+	// credential is the file that the first Nimbus made.
+	credential string
+}
+
+// Daemon is a Nimbus or a supervisor, with a home folder of its own as if on another machine.
+type Daemon struct {
+	// Process is its present life.
+	*Process
+	// Machine is where it runs. A change to its Env holds from the next Start.
+	Machine *Project
+	// Port is that of its API. Slots is a supervisor's ports for workers.
+	Port  int
+	Slots []int
+
+	command, ready string
+	lives          []*Process
+}
+
+// StartCluster starts ZooKeeper, a Nimbus, and supervisors with two slots each. Each setting is a line
+// of storm.yaml for every daemon and client.
+func StartCluster(tb testing.TB, supervisors int, settings ...string) *Cluster {
+	tb.Helper()
+	c := &Cluster{tb: tb, ZooKeeper: StartZooKeeper(tb)}
+	port := FreePort(tb)
+	c.settings = fmt.Sprintf("storm.zookeeper.servers: [%q]\nnimbus.seeds: [\"127.0.0.1:%d\"]\n%s\n",
+		c.ZooKeeper.Addr, port, strings.Join(settings, "\n"))
+	c.Nimbus = c.newNimbus(port)
+	c.Nimbus.Start()
+	c.Nimbus.WaitForOutput("Nimbus is leading")
+	credential, err := os.ReadFile(credentialPath(c.Nimbus.Machine))
+	check(tb, err)
+	c.credential = string(credential)
+	for range supervisors {
+		c.AddSupervisor(2)
+	}
+	return c
+}
+
+func credentialPath(p *Project) string { return filepath.Join(p.Home, ".rainband", "credential.pem") }
+
+// Join gives a project's home folder the cluster's credential and settings, and any more, so that its commands reach the cluster.
+func (c *Cluster) Join(p *Project, settings ...string) *Project {
+	c.tb.Helper()
+	write := func(path, content string) {
+		check(c.tb, os.MkdirAll(filepath.Dir(path), 0o700))
+		check(c.tb, os.WriteFile(path, []byte(content), 0o600))
+	}
+	write(filepath.Join(p.Home, ".storm", "storm.yaml"), c.settings+strings.Join(settings, "\n")+"\n")
+	if c.credential != "" {
+		write(credentialPath(p), c.credential)
+	}
+	return p
+}
+
+// NewNimbus prepares another Nimbus, for the caller to Start. It is not among the clients' seeds.
+func (c *Cluster) NewNimbus() *Daemon { return c.newNimbus(FreePort(c.tb)) }
+
+func (c *Cluster) newNimbus(port int) *Daemon {
+	machine := c.Join(NewProject(c.tb, nil), fmt.Sprint("nimbus.port: ", port))
+	return &Daemon{Machine: machine, Port: port, command: "nimbus", ready: "Nimbus is listening"}
+}
+
+// NewSupervisor prepares a supervisor with settings of its own, for the caller to Start.
+func (c *Cluster) NewSupervisor(slots int, settings ...string) *Daemon {
+	d := &Daemon{Port: FreePort(c.tb), command: "supervisor", ready: "supervisor started"}
+	var ports []string
+	for i := range slots {
+		d.Slots = append(d.Slots, FreePort(c.tb))
+		ports = append(ports, strconv.Itoa(d.Slots[i]))
+	}
+	d.Machine = c.Join(NewProject(c.tb, nil), strings.Join(settings, "\n"),
+		fmt.Sprint("supervisor.thrift.port: ", d.Port), "supervisor.slots.ports: ["+strings.Join(ports, ", ")+"]")
+	c.Supervisors = append(c.Supervisors, d)
+	return d
+}
+
+// AddSupervisor starts a supervisor with settings of its own, and waits until it is in ZooKeeper.
+func (c *Cluster) AddSupervisor(slots int, settings ...string) *Daemon {
+	c.tb.Helper()
+	d := c.NewSupervisor(slots, settings...)
+	d.Start()
+	d.WaitForOutput("joined the cluster")
+	return d
+}
+
+// Start starts the daemon, for the first time or after its end, and waits until it serves.
+func (d *Daemon) Start() {
+	d.Machine.tb.Helper()
+	d.Process = d.Machine.Start(d.command)
+	d.lives = append(d.lives, d.Process)
+	d.WaitForOutput(d.ready)
+}
+
+// Dir returns a path in the daemon's own folder.
+func (d *Daemon) Dir(elem ...string) string {
+	return filepath.Join(append([]string{d.Machine.Home, ".rainband", "local", d.command}, elem...)...)
+}
+
+// Family returns the running processes that any life of the daemon started, directly or not.
+func (d *Daemon) Family() (family []proctree.Info) {
+	for _, life := range d.lives {
+		family = append(family, life.Descendants()...)
+	}
+	return family
+}
+
+// Workers returns the ids of a supervisor's running worker processes, in ascending order.
+func (d *Daemon) Workers() (pids []int) {
+	locks, err := filepath.Glob(d.Dir("workers", "*", "lock"))
+	check(d.Machine.tb, err)
+	family := d.Family()
+	for _, lock := range locks {
+		text, _ := os.ReadFile(lock) // the worker may have just been removed
+		pid, _ := strconv.Atoi(string(text))
+		if slices.ContainsFunc(family, func(member proctree.Info) bool { return member.PID == pid }) {
+			pids = append(pids, pid)
+		}
+	}
+	slices.Sort(pids)
+	return pids
+}
