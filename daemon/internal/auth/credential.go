@@ -3,6 +3,7 @@
 package auth
 
 import (
+	"bytes"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/hkdf"
@@ -85,6 +86,7 @@ func LoadOrCreate(path string) (*Credential, error) {
 }
 
 func parse(path string, text []byte) (*Credential, error) {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	certificate, err := tls.X509KeyPair(text, text)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a cluster credential, or is damaged (%w): copy it again from a machine of the cluster", path, err)
