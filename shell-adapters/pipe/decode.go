@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"rainband/multilang/component"
+	"rainband/shell-adapters/columns"
 )
 
 // decoder turns a command's lines into tuples. It serves one goroutine.
@@ -16,7 +17,7 @@ type decoder struct {
 	format string
 	fields []string
 	// converters has an entry for each field, or is nil if no field has a type.
-	converters []converter
+	converters []columns.Converter
 	columns    [][]byte
 	tuple      []byte
 	object     map[string]json.RawMessage
@@ -35,7 +36,8 @@ func newDecoder(spec Spec, fields []string) *decoder {
 	made := &decoder{format: spec.Out, fields: fields}
 	if len(spec.Types) > 0 {
 		for _, field := range fields {
-			made.converters = append(made.converters, converters[spec.Types[field]])
+			convert, _ := columns.ConverterFor(field, spec.Types[field]) // nil for a field with no type
+			made.converters = append(made.converters, convert)
 		}
 	}
 	return made
@@ -61,7 +63,7 @@ func (d *decoder) decode(into *component.Tuples, line []byte) error {
 	if d.converters == nil {
 		return into.AppendText(d.columns...)
 	}
-	return d.assemble(into, func(tuple, column []byte, convert converter) ([]byte, error) {
+	return d.assemble(into, func(tuple, column []byte, convert columns.Converter) ([]byte, error) {
 		if convert == nil {
 			convert = component.AppendString
 		}
@@ -80,7 +82,7 @@ func (d *decoder) decodeJSON(into *component.Tuples, line []byte) error {
 	if len(d.columns) != len(d.fields) {
 		return fmt.Errorf("it has %d values, for the fields %v", len(d.columns), d.fields)
 	}
-	return d.assemble(into, func(tuple, value []byte, convert converter) ([]byte, error) {
+	return d.assemble(into, func(tuple, value []byte, convert columns.Converter) ([]byte, error) {
 		if convert == nil || string(value) == "null" {
 			return append(tuple, value...), nil
 		}
@@ -118,13 +120,13 @@ func (d *decoder) splitJSON(line []byte) error {
 	return nil
 }
 
-func (d *decoder) assemble(into *component.Tuples, add func(tuple, column []byte, convert converter) ([]byte, error)) error {
+func (d *decoder) assemble(into *component.Tuples, add func(tuple, column []byte, convert columns.Converter) ([]byte, error)) error {
 	tuple := append(d.tuple[:0], '[')
 	for i, column := range d.columns {
 		if i > 0 {
 			tuple = append(tuple, ',')
 		}
-		var convert converter
+		var convert columns.Converter
 		if d.converters != nil {
 			convert = d.converters[i]
 		}

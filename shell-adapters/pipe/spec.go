@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"rainband/shell-adapters/columns"
 )
 
 // The formats.
@@ -29,7 +31,7 @@ type Spec struct {
 	Command string
 	// In and Out are formats; empty means Text.
 	In, Out string
-	// Types converts output columns, by field name, to one of TypeNames.
+	// Types converts output columns, by field name, to int, float, bool, json or string.
 	Types map[string]string
 	// Scope is empty if the topology does not say, which runs as ScopeBatch.
 	Scope string
@@ -70,8 +72,8 @@ func (s Spec) parse() (*script, error) {
 		return nil, fmt.Errorf("the scope %q is not batch or all", s.Scope)
 	}
 	for _, field := range slices.Sorted(maps.Keys(s.Types)) {
-		if converters[s.Types[field]] == nil {
-			return nil, fmt.Errorf("the type %q of %s is not one of %s", s.Types[field], field, strings.Join(TypeNames(), ", "))
+		if _, err := columns.ConverterFor(field, s.Types[field]); err != nil {
+			return nil, err
 		}
 	}
 	if strings.TrimSpace(s.Command) == "" {

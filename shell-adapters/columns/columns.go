@@ -1,4 +1,5 @@
-package pipe
+// Package columns gives types to the text that shell commands produce.
+package columns
 
 import (
 	"bytes"
@@ -8,14 +9,15 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"rainband/multilang/component"
 )
 
-// converter appends the JSON value that a column's text stands for.
-type converter func(into, text []byte) ([]byte, error)
+// Converter appends the JSON value that a column's text stands for.
+type Converter func(into, text []byte) ([]byte, error)
 
-var converters = map[string]converter{
+var converters = map[string]Converter{
 	"string": component.AppendString,
 	"int":    appendInt,
 	"float":  appendFloat,
@@ -23,8 +25,14 @@ var converters = map[string]converter{
 	"json":   appendJSON,
 }
 
-// TypeNames lists the types that a column can be given.
-func TypeNames() []string { return slices.Sorted(maps.Keys(converters)) }
+// ConverterFor returns the converter of the type that a field was given.
+func ConverterFor(field, typeName string) (Converter, error) {
+	if convert := converters[typeName]; convert != nil {
+		return convert, nil
+	}
+	names := strings.Join(slices.Sorted(maps.Keys(converters)), ", ")
+	return nil, fmt.Errorf("the type %q of %s is not one of %s", typeName, field, names)
+}
 
 func notA(kind string, text []byte) error { return fmt.Errorf("%.80q is not %s", text, kind) }
 
