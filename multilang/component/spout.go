@@ -5,7 +5,8 @@ import (
 	"encoding/json"
 )
 
-// Spout produces tuples. Each method is timed: it must emit or return within the component's timeout.
+// Spout produces tuples. Each method is timed: it must emit, if only an empty list, or return within
+// the component's timeout.
 type Spout interface {
 	Open(ctx context.Context, task *Task, out SpoutOutput) (SpoutTraits, error)
 	// Next delivers results and asks for tuples. It returns within about 50 ms if it has none.

@@ -40,6 +40,9 @@ func (t *Tuples) Len() int { return len(t.ends) }
 // Size returns the memory that the tuples take, in bytes.
 func (t *Tuples) Size() int { return len(t.data) + 4*len(t.ends) }
 
+// RangeSize returns the length of the text of tuples from up to to.
+func (t *Tuples) RangeSize(from, to int) int { return int(t.offset(to) - t.offset(from)) }
+
 func (t *Tuples) offset(i int) uint32 {
 	if i == 0 {
 		return 0

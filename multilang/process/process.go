@@ -31,7 +31,7 @@ type Spec struct {
 // Process is a running child. The caller must end with Stop or Kill.
 type Process struct {
 	// Stdin may be closed to end the child's input. Writes fail once the child has exited.
-	Stdin io.WriteCloser
+	Stdin *os.File
 	// Stdout ends once the child has exited and its output is read, whoever else holds the pipe.
 	// It is nil if the Spec gave one.
 	Stdout io.Reader
@@ -124,15 +124,29 @@ func (p *Process) Wait() *Exit {
 // signal. Unread output is discarded. It may be repeated.
 func (p *Process) Stop(grace time.Duration) *Exit {
 	_ = p.Stdin.Close()
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		select {
-		case <-p.exited:
-		case <-time.After(grace):
-			p.signal(signal)
-		}
-	}
+	p.signalAfter(grace, syscall.SIGTERM)
+	p.signalAfter(grace, syscall.SIGKILL)
 	defer closeAll(p.stdout)
 	return p.Wait()
+}
+
+// Terminate sends SIGTERM now, and SIGKILL if the child is still there after grace.
+func (p *Process) Terminate(grace time.Duration) {
+	p.signalAfter(0, syscall.SIGTERM)
+	p.signalAfter(grace, syscall.SIGKILL)
+}
+
+func (p *Process) signalAfter(grace time.Duration, signal syscall.Signal) {
+	select {
+	case <-p.exited:
+		return
+	default:
+	}
+	select {
+	case <-p.exited:
+	case <-time.After(grace):
+		p.signal(signal)
+	}
 }
 
 // Kill is Stop with no grace.

@@ -10,6 +10,9 @@ const Version = 1
 // OfferKey is the key of the handshake's conf that holds an [Offer].
 const OfferKey = "rainband.batch"
 
+// ComponentEnv is set in the environment of a child that is to speak the protocol.
+const ComponentEnv = "RAINBAND_COMPONENT"
+
 // Terminator follows each message.
 const Terminator = "\nend\n"
 

@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"rainband/daemon/internal/console"
 )
 
 // Exit statuses.
@@ -58,7 +60,7 @@ func Main(stop, force context.Context, args []string) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "rainband:", err)
+	fmt.Fprintln(os.Stderr, "rainband:", console.Printable(err.Error()))
 	if !accepted {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
 		return exitBadInput

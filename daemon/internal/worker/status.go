@@ -23,6 +23,9 @@ type TaskStatus struct {
 	// Running is false while the task is starting or waiting to be restarted.
 	Running bool `json:"running"`
 
+	// KeepsTotals says that the bolt holds totals for `finish` in memory, which the loss of its worker would lose.
+	KeepsTotals bool `json:"keeps_totals,omitempty"`
+
 	Emitted uint64 `json:"emitted"`
 	// Acked and Failed count a spout's records, or a bolt's input tuples.
 	Acked        uint64 `json:"acked"`

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rainband/daemon/internal/console"
+	"rainband/daemon/internal/deadletter"
+	"rainband/daemon/internal/worker"
+)
+
+func init() { register(runCommand) }
+
+type runFlags struct {
+	topologyFlags
+	limits      runLimits
+	deadLetters string
+	quiet       bool
+}
+
+func runCommand(shared *app) *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "run [PATH]",
+		Short: "Run a topology in this process, with no daemon",
+		Long: `Run a topology in this process until every spout is done and every tuple is settled.
+Ctrl-C stops the spouts and drains what is under way; a second Ctrl-C stops at once.
+
+Exit status: 0 on success, 3 if records were dead-lettered, 2 on a bad topology, 1 on other faults.`,
+		RunE: func(command *cobra.Command, args []string) error {
+			return flags.run(command.Context(), shared.force, args)
+		},
+	}
+	flags.add(command)
+	flags.addStormJar(command)
+	command.Flags().DurationVar(&flags.limits.untilIdle, "until-idle", 0, "drain and stop once the spouts have had nothing to emit for this long")
+	command.Flags().DurationVar(&flags.limits.runFor, "for", 0, "drain and stop after this long")
+	command.Flags().StringVar(&flags.deadLetters, "dead-letters", "", "append dead letters to `FILE` and not to a new file under ~/.rainband")
+	command.Flags().BoolVarP(&flags.quiet, "quiet", "q", false, "show no progress and no summary")
+	return command
+}
+
+func (f *runFlags) run(stop, force context.Context, args []string) error {
+	source, err := f.loadToRun(stop, args)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	screen := console.Open(!f.quiet)
+	defer screen.Close()
+	options, err := workerOptions(stop, source.Topology, source.Dir, slog.New(screen.Handler()))
+	if err != nil {
+		return err
+	}
+	if f.deadLetters == "" {
+		name := fmt.Sprintf("dead-letters/%s-%s-%d.jsonl", source.Topology.Name, time.Now().Format("20060102-150405"), os.Getpid())
+		if f.deadLetters, err = homePath("", name); err != nil {
+			f.deadLetters = name // there is no home folder
+		}
+	}
+	if options.DataDir, err = os.MkdirTemp("", "rainband-run-"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(options.DataDir) }()
+	options.DeadLetters, options.GiveUp = deadletter.NewFile(f.deadLetters), true
+	w, err := worker.New(options)
+	if err != nil {
+		return exitError{exitBadInput, err}
+	}
+	view := newProgress(source.Topology, screen)
+	err = supervise(stop, force, w, f.limits, view, options.Log)
+	screen.Close()
+	return f.conclude(view, w.Status(), err)
+}
+
+// conclude prints the summary, and turns the outcome into the exit status.
+func (f *runFlags) conclude(view *progress, status worker.Status, err error) error {
+	if errors.Is(err, syscall.EPIPE) { // as in `rainband run | head`
+		return nil
+	}
+	totals := view.add(status)
+	if !f.quiet {
+		fmt.Fprint(os.Stderr, view.summary(totals, err == nil))
+	}
+	if totals.all.replayed > 0 {
+		fmt.Fprintf(os.Stderr, "%s replayed, so some output may be repeated.\n", plural(totals.all.replayed, "record"))
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("stopped before the topology had drained")
+	}
+	if totals.all.deadLettered == 0 {
+		return err
+	}
+	dead := fmt.Errorf("%s dead-lettered; see %s", plural(totals.all.deadLettered, "record"), f.deadLetters)
+	if err != nil {
+		return errors.Join(err, dead)
+	}
+	return exitError{exitDeadLettered, dead}
+}

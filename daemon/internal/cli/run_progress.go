@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"rainband/daemon/internal/console"
+	"rainband/daemon/internal/topology"
+	"rainband/daemon/internal/worker"
+)
+
+const redrawInterval = 250 * time.Millisecond
+
+// tally is the counters of some tasks, added up.
+type tally struct {
+	emitted, acked, errors, replayed, deadLettered, restarts uint64
+	queued                                                   int
+	read, total                                              int64
+}
+
+func (t *tally) add(task *worker.TaskStatus) {
+	t.emitted += task.Emitted
+	t.acked += task.Acked
+	t.errors += task.ErrorCount
+	t.replayed += task.Replayed
+	t.deadLettered += task.DeadLettered
+	t.restarts += task.Restarts
+	t.queued += task.Queued
+	t.read += task.Read
+	t.total += task.Total
+}
+
+type totals struct {
+	all, spouts tally
+	components  map[string]*tally
+}
+
+// progress shows how a run is going, and how it went.
+type progress struct {
+	top    *topology.Topology
+	order  []*topology.Component
+	screen *console.Console
+	began  time.Time
+
+	drawn  time.Time
+	before totals
+}
+
+func newProgress(top *topology.Topology, screen *console.Console) *progress {
+	p := &progress{top: top, screen: screen, began: time.Now(), drawn: time.Now()}
+	for _, c := range top.Components {
+		if c.Role == topology.Spout {
+			p.order = append(p.order, c)
+		}
+	}
+	for i := 0; i < len(p.order); i++ { // in the order that tuples flow
+		for _, edge := range top.Subscribers(p.order[i].ID) {
+			if next := top.Component(edge.To); !slices.Contains(p.order, next) {
+				p.order = append(p.order, next)
+			}
+		}
+	}
+	p.before = p.add(worker.Status{})
+	return p
+}
+
+func (p *progress) add(status worker.Status) totals {
+	sums := totals{components: map[string]*tally{}}
+	for _, c := range p.top.Components {
+		sums.components[c.ID] = &tally{}
+	}
+	for i := range status.Tasks {
+		task := &status.Tasks[i]
+		sums.all.add(task)
+		sums.components[task.Component].add(task)
+		if p.top.Component(task.Component).Role == topology.Spout {
+			sums.spouts.add(task)
+		}
+	}
+	return sums
+}
+
+// handled is what a component has got through: a spout's emits, or a bolt's inputs.
+func (t totals) handled(c *topology.Component) uint64 {
+	if c.Role == topology.Spout {
+		return t.components[c.ID].emitted
+	}
+	return t.components[c.ID].acked
+}
+
+func (p *progress) show(now totals) {
+	elapsed := time.Since(p.drawn)
+	if !p.screen.Live() || elapsed < redrawInterval {
+		return
+	}
+	heading := fmt.Sprintf("%s  %s", p.top.Name, time.Since(p.began).Truncate(time.Second))
+	if now.all.total > 0 {
+		const width = 20
+		done := int(width * min(now.all.read, now.all.total) / now.all.total)
+		heading += fmt.Sprintf("  [%s%s] %d%% of input read",
+			strings.Repeat("#", done), strings.Repeat("-", width-done), 100*min(now.all.read, now.all.total)/now.all.total)
+	}
+	p.screen.Show(heading + "\n" + p.table("tuples\tper second\tqueued\terrors", func(c *topology.Component) []uint64 {
+		rate := float64(now.handled(c)-p.before.handled(c)) / elapsed.Seconds()
+		return []uint64{now.handled(c), uint64(rate), uint64(now.components[c.ID].queued), now.components[c.ID].errors}
+	}))
+	p.before, p.drawn = now, time.Now()
+}
+
+func (p *progress) summary(now totals, finished bool) string {
+	outcome := "finished in"
+	if !finished {
+		if now.all.emitted == 0 {
+			return ""
+		}
+		outcome = "stopped after"
+	}
+	return fmt.Sprintf("%s %s %s: %s read, %s acked\n", p.top.Name, outcome, time.Since(p.began).Round(time.Millisecond),
+		plural(now.spouts.emitted, "record"), withCommas(now.spouts.acked)) +
+		p.table("acked\temitted\terrors\trestarts", func(c *topology.Component) []uint64 {
+			own := now.components[c.ID]
+			return []uint64{own.acked, own.emitted, own.errors, own.restarts}
+		})
+}
+
+func (p *progress) table(headings string, row func(*topology.Component) []uint64) string {
+	longest := 0
+	for _, c := range p.order {
+		longest = max(longest, len(c.ID))
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	_, _ = fmt.Fprintf(table, "\t%s\t\n", headings)
+	for _, c := range p.order {
+		_, _ = fmt.Fprintf(table, "%-*s\t", longest, console.Printable(c.ID))
+		for _, number := range row(c) {
+			_, _ = fmt.Fprint(table, withCommas(number), "\t")
+		}
+		_, _ = fmt.Fprintln(table)
+	}
+	_ = table.Flush() // a strings.Builder takes everything
+	return text.String()
+}
+
+func withCommas(number uint64) string {
+	digits := strconv.FormatUint(number, 10)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+func plural(count uint64, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return withCommas(count) + " " + noun
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"rainband/daemon/internal/worker"
+)
+
+const (
+	statusInterval = 100 * time.Millisecond
+	// endingInterval is the pace of the checks that confirm a drain.
+	endingInterval = 2 * time.Millisecond
+)
+
+// runLimits end spouts that never end. Zero is no limit.
+type runLimits struct{ untilIdle, runFor time.Duration }
+
+// supervise does for one worker what Nimbus does for many: it starts the spouts once every task is
+// ready, and stops the worker once it has drained.
+func supervise(stop, force context.Context, w *worker.Worker, limits runLimits, view *progress, log *slog.Logger) error {
+	ended := make(chan error, 1)
+	go func() { ended <- w.Run(force) }()
+	var started, lastInput time.Time
+	var before worker.Status
+	var inputs uint64
+	interrupted := stop.Done()
+	for pause := statusInterval; ; {
+		select {
+		case err := <-ended:
+			return err
+		case <-interrupted:
+			interrupted = nil
+			log.Info("draining; interrupt again to stop at once")
+			if w.Drain(); started.IsZero() {
+				w.Stop()
+			}
+		case <-w.Changed():
+		case <-time.After(pause):
+		}
+		status, now := w.Status(), time.Now()
+		totals := view.add(status)
+		view.show(totals)
+		if status.Ready && started.IsZero() {
+			started, lastInput = now, now
+			w.SetActive(true)
+		}
+		if totals.spouts.emitted != inputs || totals.all.queued > 0 {
+			inputs, lastInput = totals.spouts.emitted, now
+		}
+		if !started.IsZero() && (passed(limits.runFor, started) || passed(limits.untilIdle, lastInput)) {
+			w.Drain()
+		}
+		if status.Ended && status.Idle && before.Ended && before.Idle && status.Activity == before.Activity {
+			w.Stop()
+		}
+		if before, pause = status, statusInterval; status.Ended {
+			pause = endingInterval
+		}
+	}
+}
+
+func passed(limit time.Duration, since time.Time) bool {
+	return limit > 0 && time.Since(since) >= limit
+}

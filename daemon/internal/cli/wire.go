@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+
+	"rainband/daemon/internal/connector/file"
+	logbolt "rainband/daemon/internal/connector/log"
+	"rainband/daemon/internal/connector/stdout"
+	"rainband/daemon/internal/deps"
+	"rainband/daemon/internal/sdkpath"
+	"rainband/daemon/internal/topology"
+	"rainband/daemon/internal/worker"
+	"rainband/multilang/component"
+	"rainband/multilang/host"
+	"rainband/shell-adapters/pipe"
+)
+
+// builtins is every component that a topology can name with `use`.
+func builtins() []component.Builtin {
+	return slices.Concat(file.Builtins(), stdout.Builtins(), logbolt.Builtins())
+}
+
+// workerOptions prepares this machine to run a topology from dir: SDKs unpacked and dependencies installed.
+func workerOptions(ctx context.Context, top *topology.Topology, dir string, log *slog.Logger) (worker.Options, error) {
+	withSDKs := sdkpath.Env
+	if top.Shims {
+		withSDKs = sdkpath.ShimsEnv
+	}
+	env, err := withSDKs(os.Environ())
+	if err == nil {
+		env, err = deps.Install(ctx, dir, env, log)
+	}
+	return worker.Options{Topology: top, Dir: dir, Env: env, Factory: factory{}, Log: log}, err
+}
+
+// factory makes the three kinds of component: children, pipes and built-ins.
+type factory struct{}
+
+func (factory) Spout(spec *topology.Component) (component.Spout, error) {
+	switch {
+	case spec.Run != nil:
+		return host.NewSpout(spec.Run), nil
+	case spec.Pipe != nil:
+		return pipe.NewSpout(pipe.Spec(*spec.Pipe)), nil
+	}
+	builtin, err := findBuiltin(spec)
+	if err != nil {
+		return nil, err
+	}
+	return builtin.NewSpout(spec.With), nil
+}
+
+func (factory) Bolt(spec *topology.Component) (component.Bolt, error) {
+	switch {
+	case spec.Run != nil:
+		return host.NewBolt(spec.Run), nil
+	case spec.Pipe != nil:
+		return pipe.NewBolt(pipe.Spec(*spec.Pipe)), nil
+	}
+	builtin, err := findBuiltin(spec)
+	if err != nil {
+		return nil, err
+	}
+	return builtin.NewBolt(spec.With), nil
+}
+
+func findBuiltin(spec *topology.Component) (component.Builtin, error) {
+	builtin, found := topology.FindBuiltin(builtins(), spec)
+	if !found {
+		return builtin, fmt.Errorf("this Rainband has no built-in %s named %q", spec.Role, spec.Use)
+	}
+	return builtin, nil
+}

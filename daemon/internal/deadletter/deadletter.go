@@ -1,0 +1,73 @@
+// Package deadletter keeps the records that a topology gave up on.
+package deadletter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"rainband/daemon/internal/durable"
+)
+
+// Letter is one record that was given up on.
+type Letter struct {
+	Time time.Time `json:"time"`
+	// Component emitted the tuple on Stream; FailedIn is where it failed.
+	Component string `json:"component"`
+	Stream    string `json:"stream,omitempty"`
+	FailedIn  string `json:"failed_in"`
+	// ID is the spout's own id of the record, if it has one.
+	ID    json.RawMessage `json:"id,omitempty"`
+	Tuple json.RawMessage `json:"tuple,omitempty"`
+	// Raw stands in for Tuple when the record is not valid JSON. It is written in base64.
+	Raw      []byte `json:"raw,omitempty"`
+	Attempts int    `json:"attempts"`
+	Cause    string `json:"cause"`
+}
+
+// File appends letters to a JSON Lines file, which it creates when the first one comes.
+type File struct {
+	path string
+	mu   sync.Mutex
+}
+
+// NewFile returns a File that writes to path.
+func NewFile(path string) *File { return &File{path: path} }
+
+// Add returns once the letters are on disk.
+func (f *File) Add(letters []Letter) error {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	encoder.SetEscapeHTML(false)
+	for _, letter := range letters {
+		if err := encoder.Encode(letter); err != nil {
+			return err
+		}
+	}
+	if err := f.append(lines.Bytes()); err != nil {
+		return fmt.Errorf("cannot keep dead letters in %s: %w", f.path, err)
+	}
+	return nil
+}
+
+func (f *File) append(lines []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if _, err := os.Stat(f.path); errors.Is(err, os.ErrNotExist) {
+		if err := durable.MkdirAll(filepath.Dir(f.path)); err != nil {
+			return err
+		}
+		return durable.WriteFile(f.path, lines)
+	}
+	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Sync(), file.Close())
+}

@@ -1,0 +1,150 @@
+package worker
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/topology"
+	"rainband/multilang/component"
+)
+
+// maxRecentlyFailed bounds the ids kept to recognise late messages about failed tuples.
+const maxRecentlyFailed = 1 << 15
+
+// Error notes the message, because a classic bolt reports an exception and then fails its tuple with it.
+func (b *boltLife) Error(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.lastReported = err.Error()
+	b.report(err)
+}
+
+func (b *boltLife) Fail(cause error, ids ...component.TupleID) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var open []component.TupleID
+	for _, id := range ids {
+		if b.isOpen(id) {
+			open = append(open, id)
+		} else {
+			b.unknown(id, "failed")
+		}
+	}
+	b.fail(cause, open)
+	for _, id := range open {
+		b.recentlyFailed[id] = true
+	}
+}
+
+// fail reports an error and fails tuples together. It needs task.mu.
+func (b *boltLife) fail(cause error, ids []component.TupleID) {
+	if len(ids) == 0 {
+		return
+	}
+	if cause.Error() != b.lastReported {
+		b.report(cause)
+	}
+	crowd := len(ids)
+	// A bolt that fails a held tuple may be failing a whole group of them, one message at a time.
+	if d, _ := b.held.find(ids[0]); d != nil && d.call == nil && !b.hoards {
+		b.groupFailing = max(b.groupFailing, b.held.tuples)
+		crowd = b.groupFailing
+	}
+	b.abandon(cause, ids, crowd)
+}
+
+// abandon fails the trees of tuples. An untracked tuple has no replay to come, so it is dead-lettered.
+func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
+	if b.recentlyFailed == nil || len(b.recentlyFailed) > maxRecentlyFailed {
+		b.recentlyFailed = map[component.TupleID]bool{}
+	}
+	text := fmt.Sprintf("%.*s", maxErrorLength, cause.Error())
+	counted := crowd == 0
+	for _, id := range ids {
+		d, position := b.held.find(id)
+		if d == nil {
+			continue
+		}
+		b.recentlyFailed[id] = false
+		b.failed.Add(1)
+		failed := d.abandon(position)
+		if !counted && !d.care.suspect && failed != b.lastFailed {
+			b.streak++
+			counted = true
+		}
+		switch last := len(b.news.failures) - 1; {
+		case failed.task == 0 && b.worker.top.Guarantee != topology.AtMostOnce:
+			b.deadLetter(d, position, cause)
+		case failed.task != 0 && (last < 0 || b.news.failures[last].root != failed):
+			outage := crowd > 0 && b.streak >= b.settings.Load().outageRecords
+			b.news.failures = append(b.news.failures, failure{failed, b.id, text, crowd, outage})
+		}
+		b.lastFailed = failed
+		b.noteSettled(d, 1)
+	}
+}
+
+func (d *delivery) openIDs() []component.TupleID {
+	var ids []component.TupleID
+	for position, settled := range d.settled {
+		if !settled {
+			ids = append(ids, d.first+component.TupleID(position))
+		}
+	}
+	return ids
+}
+
+// failRest fails what a dead bolt had in hand. A call that it had not started on bears no blame.
+func (b *boltLife) failRest(cause error) {
+	var touched, untouched []component.TupleID
+	for _, d := range b.held.deliveries {
+		if d.call != nil && !slices.Contains(b.underWay(), d.call) {
+			untouched = append(untouched, d.openIDs()...)
+		} else {
+			touched = append(touched, d.openIDs()...)
+		}
+	}
+	b.abandon(cause, touched, len(touched))
+	b.abandon(cause, untouched, 0)
+}
+
+func (b *boltLife) watch(now time.Duration) {
+	limits := b.settings.Load()
+	for _, c := range b.underWay() {
+		if allowed := cmp.Or(c.allowed, limits.callTimeout); now-c.lastProgress > allowed {
+			b.cancel(b.timedOut(allowed, limits.callSetting))
+			return
+		}
+	}
+	if limits.holdTimeout > 0 && b.held.tuples > 0 {
+		b.expire(now, limits.holdTimeout)
+	}
+}
+
+// expire fails the tuples that the bolt has held for too long.
+func (b *boltLife) expire(now, timeout time.Duration) {
+	b.held.sweep()
+	var expired []*delivery
+	for _, d := range b.held.deliveries {
+		if d.call == nil && now-d.heldSince > cmp.Or(d.allowed, timeout) {
+			expired = append(expired, d)
+		}
+	}
+	for _, d := range expired {
+		cause := fmt.Errorf("it held a tuple for %s without acking or failing it; if it needs longer, raise `timeout` on the component, or %s",
+			cmp.Or(d.allowed, timeout), config.MessageTimeout.Name)
+		b.report(cause)
+		for _, id := range d.openIDs() {
+			if _, position := b.held.find(id); d.spans[d.spanOf(position)].root.task == 0 {
+				// Nothing waits on an untracked tuple, and Storm lets a bolt leave it unacked.
+				d.abandon(position)
+				b.noteSettled(d, 1)
+			} else {
+				b.abandon(cause, []component.TupleID{id}, 1)
+			}
+		}
+	}
+}

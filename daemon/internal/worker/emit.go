@@ -1,0 +1,105 @@
+package worker
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"rainband/daemon/internal/deadletter"
+	"rainband/multilang/component"
+)
+
+// checked is an emission whose destination is known, with what is wrong with any of its tuples.
+type checked struct {
+	*component.Emission
+	dest      destination
+	problems  map[int]error
+	receivers [][]int
+}
+
+// check needs t.mu.
+func (t *task) check(emission *component.Emission) checked {
+	e := checked{Emission: emission}
+	count := emission.Tuples.Len()
+	if emission.WantTasks {
+		e.receivers = make([][]int, count)
+	}
+	var err error
+	if e.dest, err = t.out.resolve(emission.Stream, emission.Task); err == nil {
+		e.problems = emission.Tuples.Check(e.dest.stream.fields)
+	} else {
+		e.problems = map[int]error{}
+		for i := range count {
+			e.problems[i] = err
+		}
+	}
+	for i := 0; t.settings.Load().debug && i < count; i++ {
+		t.log.Info(fmt.Sprintf("emit %s %.1000s", e.streamName(), emission.Tuples.At(i)))
+	}
+	return e
+}
+
+func (e *checked) streamName() string {
+	if e.Stream == "" {
+		return component.DefaultStream
+	}
+	return e.Stream
+}
+
+// problem returns what is wrong with the first bad tuple from up to to, if there is one.
+func (e *checked) problem(from, to int) error {
+	for i := from; len(e.problems) > 0 && i < to; i++ {
+		if err := e.problems[i]; err != nil {
+			return fmt.Errorf("cannot emit %.200s: %w", bytes.ToValidUTF8(e.Tuples.At(i), []byte("\uFFFD")), err)
+		}
+	}
+	return nil
+}
+
+// send needs t.mu.
+func (t *task) send(e *checked, from, to int, a anchor) {
+	t.out.add(e.dest, &e.Tuples, from, to, a, e.receivers)
+	t.emitted.Add(uint64(to - from))
+}
+
+// emitRecords emits tuples that come from no input. isTracked picks those that get a tree. A bad
+// one has no input to fail, so it is dead-lettered. It needs t.mu.
+func (t *task) emitRecords(e *checked, from, to int, of *emitted, isTracked func(i int) bool) {
+	var unused uint64
+	for from < to {
+		if err := e.problem(from, from+1); err != nil {
+			t.report(err)
+			t.letters = append(t.letters, t.letterFor(t.spec.ID, e.streamName(), e.Tuples.At(from), err))
+			from++
+			continue
+		}
+		tracked, end := isTracked(from), from+1
+		for end < to && isTracked(end) == tracked && (e.problems == nil || e.problems[end] == nil) {
+			end++
+		}
+		if tracked {
+			if of.tuples.Len() == 0 {
+				of.stream, of.direct = e.streamName(), e.Task
+				of.tuples.AppendRange(&e.Tuples, 0, e.Tuples.Len())
+			}
+			t.origin.track(t.out, e.dest, of, from, end, e.receivers)
+			t.emitted.Add(uint64(end - from))
+		} else {
+			t.send(e, from, end, anchor{edges: &unused})
+		}
+		from = end
+	}
+}
+
+// letterFor describes a record that this task gives up on at once.
+func (t *task) letterFor(source, stream string, text []byte, cause error) deadletter.Letter {
+	letter := deadletter.Letter{Time: time.Now(), Component: source, Stream: stream, FailedIn: t.spec.ID, Attempts: 1, Cause: cause.Error()}
+	if json.Valid(text) && utf8.Valid(text) {
+		letter.Tuple = bytes.Clone(text)
+	} else {
+		letter.Raw = bytes.Clone(text)
+	}
+	return letter
+}

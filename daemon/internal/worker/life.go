@@ -1,0 +1,145 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"rainband/daemon/internal/config"
+	"rainband/multilang/component"
+)
+
+const (
+	firstRestartPause = 10 * time.Millisecond
+	// A crash is retried sooner than a failed start, since finding a poison record takes several.
+	maxCrashPause = 500 * time.Millisecond
+	maxStartPause = 10 * time.Second
+	// A life that lasts steadyLife resets the count of crashes. Under GiveUp, a spout may have maxSpoutCrashes.
+	steadyLife      = 30 * time.Second
+	maxSpoutCrashes = 3
+)
+
+// life is one run of a task's component, from Open to Close.
+type life struct {
+	*task
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// started and worked tell the restart policy how far it got.
+	started, worked bool
+}
+
+// Crash and Error implement [component.Reporter].
+func (l *life) Crash(err error) { l.cancel(err) }
+func (l *life) Error(err error) { l.report(err) }
+
+// open runs a component's Open under the start timeout, and applies the configuration that it declares.
+func (l *life) open(open func() (declared config.Values, err error)) error {
+	timeout := l.settings.Load().startTimeout
+	timer := time.AfterFunc(timeout, func() {
+		l.cancel(fmt.Errorf("it did not start within %s; raise `start_timeout` on the component if it needs longer", timeout))
+	})
+	release := context.AfterFunc(l.worker.running, func() { l.cancel(context.Canceled) })
+	declared, err := open()
+	timer.Stop()
+	release()
+	if cause := context.Cause(l.ctx); err != nil && cause != nil {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	if err == nil {
+		l.declare(declared)
+	}
+	return err
+}
+
+// serve marks the life as running until drive returns, then closes the component.
+func (l *life) serve(view lifeView, drive, closeComponent func() error) error {
+	l.mu.Lock()
+	l.task.life = view
+	l.mu.Unlock()
+	// A component that is stuck in a call cannot be asked to close.
+	release := context.AfterFunc(l.worker.running, func() {
+		time.AfterFunc(3*l.info.StopGrace+time.Second, func() { l.cancel(context.Canceled) })
+	})
+	defer release()
+	err := drive()
+	l.running.Store(false)
+	if err != nil {
+		l.cancel(err)
+	}
+	crash := context.Cause(l.ctx)
+	closeErr := closeComponent()
+	if crash == nil && closeErr != nil {
+		return component.FatalError{Err: closeErr}
+	}
+	return crash
+}
+
+func (l *life) markStarted() {
+	l.started = true
+	l.running.Store(true)
+	if !l.opened.Swap(true) {
+		l.worker.changed.raise()
+	}
+}
+
+// alive reports whether the life should go on.
+func (l *life) alive() bool { return l.ctx.Err() == nil && l.worker.running.Err() == nil }
+
+// sleep waits for a wake-up, for the life's end or, if the timer is not nil, for that.
+func (l *life) sleep(timer <-chan time.Time) {
+	select {
+	case <-l.wake:
+	case <-timer:
+	case <-l.ctx.Done():
+	case <-l.worker.running.Done():
+	}
+}
+
+func (l *life) timedOut(limit time.Duration, setting string) error {
+	return fmt.Errorf("it made no progress for %s; if it needs longer, raise `timeout` on the component, or %s", limit, setting)
+}
+
+// supervise runs one life after another until the worker stops. It returns only fatal errors.
+func (t *task) supervise(live func(*life) error) error {
+	w := t.worker
+	var failures int
+	var downSince time.Time
+	for {
+		l := &life{task: t}
+		l.ctx, l.cancel = context.WithCancelCause(w.forced)
+		began := time.Now()
+		err := live(l)
+		l.cancel(nil)
+		if _, fatal := errors.AsType[component.FatalError](err); fatal {
+			return err
+		}
+		if w.running.Err() != nil {
+			return nil
+		}
+		if l.started {
+			downSince = time.Now()
+		} else {
+			err = fmt.Errorf("did not start: %w", err)
+		}
+		if l.worked || time.Since(began) > steadyLife {
+			failures = 0
+		}
+		failures++
+		hopeless := (!l.started && time.Since(downSince) > w.patience) || (t.isSpout() && failures >= maxSpoutCrashes)
+		if hopeless && w.options.GiveUp {
+			return err
+		}
+		t.report(err)
+		longest := maxStartPause
+		if l.started && !t.isSpout() {
+			longest = maxCrashPause
+		}
+		select {
+		case <-time.After(backoff(firstRestartPause, longest, failures)):
+			t.restarts.Add(1)
+		case <-w.running.Done():
+			return nil
+		}
+	}
+}

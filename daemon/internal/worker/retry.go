@@ -1,0 +1,247 @@
+package worker
+
+import (
+	"bytes"
+	"container/heap"
+	"fmt"
+	"time"
+
+	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/deadletter"
+	"rainband/daemon/internal/topology"
+	"rainband/multilang/component"
+)
+
+const (
+	// narrowing is how much smaller the calls get each time records fail together.
+	narrowing = 16
+	// maxWatched bounds the ids remembered for a spout that may never emit them again.
+	maxWatched = 1 << 16
+	// maxReplayRun bounds the records replayed between two flushes.
+	maxReplayRun = 1024
+)
+
+// outage is the state of an origin whose records all fail at one task.
+type outage struct {
+	since     time.Time
+	task      int
+	cause     string
+	probes    int
+	nextProbe time.Time
+	// freshRecords lets the spout try new input, in case the failing records are simply all bad.
+	freshRecords int
+}
+
+func (o *outage) active() bool { return !o.since.IsZero() }
+
+// retry decides what becomes of a failed record. It needs o.mu.
+func (o *origin) retry(record tree, f failure) {
+	if o.task.isSpout() {
+		o.task.failed.Add(1)
+	}
+	blamed := f.crowd == 1 || (f.crowd > 1 && record.care.limit == 1)
+	switch {
+	case blamed:
+		record.care = care{limit: 1, suspect: true}
+	case f.crowd > 1:
+		record.care.limit = max(record.care.and(care{limit: f.crowd}).limit/narrowing, 1)
+	}
+	if o.traits.Fails && record.of.life == o.life {
+		if o.watched == nil || len(o.watched) >= maxWatched {
+			o.watched = map[string]care{}
+		}
+		o.watched[string(record.id())] = record.care
+		o.release(&record, false)
+		return
+	}
+	switch {
+	case f.outage:
+		o.noteOutage(f)
+		record.attempts = 0
+	case blamed:
+		if f.task == o.outage.task { // the task has had a success since
+			o.endOutage()
+		}
+		record.attempts++
+	}
+	policy := o.policy(f.task)
+	if record = record.detached(); record.attempts >= policy.Attempts {
+		o.doomed = append(o.doomed, doomed{record, o.letter(&record, f)})
+	} else {
+		pause := backoff(policy.Backoff, policy.MaxBackoff, record.attempts)
+		heap.Push(&o.retries, waiting{record, time.Now().Add(pause)})
+	}
+	o.replay.raise()
+}
+
+// policy is the retry policy for a record of this origin that failed at a task.
+func (o *origin) policy(task int) topology.Retry {
+	return firstSet(o.task.worker.retries[o.task.worker.owners[task]], o.task.settings.Load().retry)
+}
+
+// detached returns the record with a copy of its tuple, so that it does not pin a whole emit while it waits.
+func (t *tree) detached() tree {
+	record := *t
+	if t.of.tuples.Len() > 1 {
+		record.of, record.index = &emitted{stream: t.of.stream, direct: t.of.direct, life: t.of.life}, 0
+		record.of.tuples.AppendRange(&t.of.tuples, t.index, t.index+1)
+		record.of.ids = []component.RecordID{bytes.Clone(t.id())}
+	}
+	return record
+}
+
+func (o *origin) letter(record *tree, f failure) deadletter.Letter {
+	return deadletter.Letter{
+		Time: time.Now(), Component: o.task.spec.ID, Stream: record.of.stream, FailedIn: o.task.worker.owners[f.task],
+		ID: record.id(), Tuple: []byte(record.of.tuples.At(record.index)), Attempts: record.attempts, Cause: f.cause,
+	}
+}
+
+func (o *origin) noteOutage(f failure) {
+	if !o.outage.active() {
+		o.outage = outage{since: time.Now(), nextProbe: time.Now().Add(o.policy(f.task).Backoff)}
+		o.task.log.Warn(fmt.Sprintf("input is paused: every record is failing in %s", o.task.worker.owners[f.task]))
+	}
+	o.outage.task, o.outage.cause = f.task, f.cause
+}
+
+func (o *origin) endOutage() {
+	if o.outage.active() {
+		o.task.log.Info("input resumes")
+		o.outage = outage{}
+		o.replay.raise()
+	}
+}
+
+// replayLoop sends failed records again when they are due, and writes dead letters.
+func (o *origin) replayLoop() error {
+	w := o.task.worker
+	var out *outbox // made on first use, since most tasks never replay
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for {
+		select {
+		case <-o.replay:
+		case <-timer.C:
+		case <-w.running.Done():
+			return nil
+		}
+		if out == nil {
+			out = newOutbox(w, o.task.spec, o.task.id)
+		}
+		if err := o.bury(); err != nil {
+			return err
+		}
+		if err := o.giveUp(); err != nil {
+			return err
+		}
+		timer.Reset(o.replayDue(out))
+		w.send(out.take(), nil)
+	}
+}
+
+// replayDue routes the records that are due, and returns how long until the next is.
+func (o *origin) replayDue(out *outbox) time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	now := time.Now()
+	if o.outage.active() {
+		return o.probe(out, now)
+	}
+	for range maxReplayRun {
+		if len(o.retries) == 0 {
+			return time.Hour
+		}
+		if wait := o.retries[0].due.Sub(now); wait > 0 {
+			return wait
+		}
+		o.replayFirst(out)
+	}
+	return 0
+}
+
+func (o *origin) probe(out *outbox, now time.Time) time.Duration {
+	if !now.Before(o.outage.nextProbe) {
+		policy := o.policy(o.outage.task)
+		o.outage.probes++
+		o.outage.nextProbe = now.Add(backoff(policy.Backoff, policy.MaxBackoff, o.outage.probes))
+		o.outage.freshRecords = 1
+		o.task.wake.raise()
+		if len(o.retries) > 0 {
+			o.retries[0].record.care.limit = 1
+			o.replayFirst(out)
+		}
+	}
+	return min(o.outage.nextProbe.Sub(now), time.Second)
+}
+
+func (o *origin) replayFirst(out *outbox) {
+	record := o.retries[0].record
+	heap.Pop(&o.retries)
+	if !record.replayed {
+		record.replayed = true
+		o.task.replayed.Add(1)
+	}
+	dest, _ := out.resolve(record.of.stream, record.of.direct) // it resolved the first time
+	o.plant(out, dest, record, nil)
+}
+
+// bury writes the dead letters, and only then lets their records go.
+func (o *origin) bury() error {
+	o.mu.Lock()
+	dead := o.doomed
+	o.doomed = nil
+	o.mu.Unlock()
+	letters := make([]deadletter.Letter, len(dead))
+	for i := range dead {
+		letters[i] = dead[i].letter
+	}
+	if err := o.task.writeLetters(letters); err != nil {
+		return err
+	}
+	defer o.task.wake.raise()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for i := range dead {
+		o.release(&dead[i].record, true)
+	}
+	return nil
+}
+
+// giveUp returns an error if a run whose input will end has been out for too long.
+func (o *origin) giveUp() error {
+	w := o.task.worker
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	finite := o.traits.Finite || !o.task.isSpout() || o.task.exhausted.Load() || w.draining.Load()
+	if !w.options.GiveUp || !finite || !o.outage.active() || time.Since(o.outage.since) < w.patience {
+		return nil
+	}
+	return fmt.Errorf("every record has been failing in %s for %s (%s), so %d are left unprocessed: %s",
+		w.owners[o.outage.task], w.patience, config.OutagePatience.Name, o.records, o.outage.cause)
+}
+
+type waiting struct {
+	record tree
+	due    time.Time
+}
+
+// retryQueue is a heap of records by when they are due.
+type retryQueue []waiting
+
+func (q *retryQueue) Len() int           { return len(*q) }
+func (q *retryQueue) Less(i, j int) bool { return (*q)[i].due.Before((*q)[j].due) }
+func (q *retryQueue) Swap(i, j int)      { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
+
+func (q *retryQueue) Push(item any) {
+	if entry, ok := item.(waiting); ok {
+		*q = append(*q, entry)
+	}
+}
+
+// Pop discards the entry; callers read it first.
+func (q *retryQueue) Pop() any {
+	last := len(*q) - 1
+	(*q)[last], *q = waiting{}, (*q)[:last]
+	return nil
+}

@@ -1,0 +1,49 @@
+package host
+
+import (
+	"context"
+
+	"rainband/multilang/component"
+	"rainband/multilang/protocol"
+)
+
+// boltGear is the half of a bolt that differs between the gears.
+type boltGear interface {
+	Process(call component.CallID, batch component.Batch) error
+	Tick(call component.CallID) error
+	Finish(call component.CallID) error
+}
+
+type bolt struct {
+	boltGear
+	argv  []string
+	child *child
+}
+
+// NewBolt returns a bolt that runs argv when it is opened.
+func NewBolt(argv []string) component.Bolt { return &bolt{argv: argv} }
+
+func (b *bolt) Open(ctx context.Context, task *component.Task, out component.BoltOutput) (component.BoltTraits, error) {
+	child, accepted, err := startChild(ctx, b.argv, protocol.RoleBolt, task, out)
+	if err != nil {
+		return component.BoltTraits{}, err
+	}
+	if accepted == nil {
+		gear := &classicBolt{child: child, out: out, packer: packer{writer: child.writer}}
+		if err := gear.awaitInitialisation(); err != nil {
+			return component.BoltTraits{}, child.abandon(err)
+		}
+		b.child, b.boltGear = child, gear
+		child.serve(gear.handle, gear.flush)
+		return component.BoltTraits{ManualAck: true, Pipelined: true}, nil
+	}
+	gear := &batchedBolt{child: child, out: out}
+	b.child, b.boltGear = child, gear
+	child.serve(gear.handle, out.Flush)
+	return component.BoltTraits{
+		Config: accepted.Config, Finish: accepted.Finish, ManualAck: accepted.ManualAck,
+		Pipelined: true, Concurrent: accepted.Concurrent,
+	}, nil
+}
+
+func (b *bolt) Close() error { return b.child.close() }
