@@ -56,6 +56,9 @@ rainband.message.max.bytes: 67108864
 # How long `run` probes an outage on a finite input before it gives up.
 rainband.outage.give.up.secs: 15
 
+# How long a worker may be silent before its peers fail and replay what they sent it.
+rainband.peer.timeout.secs: 10
+
 # How much may wait for one task, from each worker, before its senders are held back.
 rainband.queue.max.bytes: 1048576
 
@@ -94,14 +97,23 @@ nimbus.supervisor.timeout.secs: 20
 # How long workers may take to fetch, install and open before the start counts as failed.
 nimbus.task.launch.secs: 600
 
-# Storm's name for nimbus.port, used if that is left at its default.
+# Storm's name for nimbus.port, used if that is unset.
 nimbus.thrift.port: null
+
+# How long a supervisor keeps an unpacked bundle that no worker uses.
+rainband.bundle.retention.secs: 600
 
 # The file with the cluster's credential. Unset, it is ~/.rainband/credential.pem.
 rainband.credential.file: null
 
 # The address on which daemons and workers listen. 0.0.0.0 lets other machines in.
 rainband.listen.address: "127.0.0.1"
+
+# The most log that a topology keeps in one slot. The oldest eighth is dropped to make room.
+rainband.log.max.bytes: 33554432
+
+# How long logs are kept after their topology has left a machine.
+rainband.log.retention.secs: 604800
 
 # How long the tasks of a new version must stay up before it replaces the old one and gets input.
 rainband.update.probation.secs: 2
@@ -135,6 +147,9 @@ storm.zookeeper.ssl.keystore.path: null
 
 # A PEM file with the authorities that ZooKeeper's certificate may come from. Unset, they are the system's.
 storm.zookeeper.ssl.truststore.path: null
+
+# How often a supervisor looks for bundles and logs to remove.
+supervisor.localizer.cleanup.interval.ms: 60000
 
 # This machine's labels, for `placement`.
 supervisor.scheduler.meta: null

@@ -9,7 +9,7 @@ module StormFallback
   def self.resolve(path)
     return path unless path.is_a?(String) && path.match?(%r{\A(\.\.?)?/(.*/)?storm(\.rb)?\z})
 
-    File.exist?("#{path.delete_suffix(".rb")}.rb") ? path : SHIM
+    File.exist?(path.end_with?(".rb") ? path : "#{path}.rb") ? path : SHIM
   end
 
   private

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"rainband/daemon/internal/connector/file"
 	"rainband/daemon/internal/connector/log"
 	"rainband/daemon/internal/connector/stdout"
+	"rainband/daemon/internal/deps"
 	"rainband/daemon/internal/sdkpath"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/topology/source"
@@ -118,7 +120,13 @@ func (f *topologyFlags) options() (options source.Options, err error) {
 }
 
 // programEnv is the environment of a program that prints a topology.
-func programEnv(context.Context, string) ([]string, error) { return sdkpath.Env(os.Environ()) }
+func programEnv(ctx context.Context, dir string) ([]string, error) {
+	env, err := sdkpath.Env(os.Environ())
+	if err != nil {
+		return nil, err
+	}
+	return deps.Install(ctx, dir, env, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+}
 
 func checkPipe(role topology.Role, spec topology.Pipe) error {
 	if role == topology.Spout {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -44,6 +45,8 @@ type declaration struct {
 
 // registry is filled while the package initialises, and only read afterwards.
 var registry = map[string]*declaration{}
+
+var declaredNames = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(registry)) })
 
 func declare[T any](name string, fallback T, scope Scope, help string) Key[T] {
 	if registry[name] != nil {

@@ -2,10 +2,8 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 
 	"rainband/daemon/internal/yamlfile"
@@ -110,7 +108,7 @@ func checkUndeclared(report *yamlfile.Report, pair yamlfile.Pair) bool {
 	}
 	ours := strings.HasPrefix(pair.Key, "rainband.")
 	if dotted := strings.ReplaceAll(pair.Key, "_", "."); ours || reserved.MatchString(dotted) {
-		if nearest := yamlfile.Nearest(dotted, slices.Sorted(maps.Keys(registry))); nearest != "" {
+		if nearest := yamlfile.Nearest(dotted, declaredNames()); nearest != "" {
 			report.Errorf(pair.Place, "unknown key %q; did you mean %q?", pair.Key, nearest)
 			return false
 		}

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -45,7 +43,7 @@ func Generated(root string) (map[string][]byte, error) {
 
 func declaredIn(scope Scope) []*declaration {
 	var found []*declaration
-	for _, name := range slices.Sorted(maps.Keys(registry)) {
+	for _, name := range declaredNames() {
 		if registry[name].scope == scope {
 			found = append(found, registry[name])
 		}

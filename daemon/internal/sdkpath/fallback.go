@@ -12,6 +12,6 @@ func withRelativeShims(root string, env []string) []string {
 		ruby = filepath.Base(ruby) // RUBYOPT has no quoting, so it is found on RUBYLIB
 	}
 	node := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(root, "node", "shims", "storm-fallback.js"))
-	env = set(env, "RUBYOPT", strings.TrimSpace(lookup(env, "RUBYOPT")+" -r"+ruby))
-	return set(env, "NODE_OPTIONS", strings.TrimSpace(lookup(env, "NODE_OPTIONS")+` --require "`+node+`"`))
+	env = Set(env, "RUBYOPT", strings.TrimSpace(Lookup(env, "RUBYOPT")+" -r"+ruby))
+	return Set(env, "NODE_OPTIONS", strings.TrimSpace(Lookup(env, "NODE_OPTIONS")+` --require "`+node+`"`))
 }

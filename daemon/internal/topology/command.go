@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,8 +15,12 @@ import (
 	"rainband/daemon/internal/yamlfile"
 )
 
-// maxCommandBytes is below what Linux allows in one argument, and keeps the shell parser's recursion shallow.
-const maxCommandBytes = 64 << 10
+const (
+	// maxCommandBytes is below what Linux allows in one argument.
+	maxCommandBytes = 64 << 10
+	// maxCommandDepth keeps the cost of checking a command linear. A stage of a pipeline takes two levels.
+	maxCommandDepth = 256
+)
 
 // command reads `run`, which is an argv list or a string that is split as a shell would split it.
 func (l *loader) command(d *draft) {
@@ -53,10 +58,26 @@ func (l *loader) parseShell(d *draft, node *yamlfile.Node) (*syntax.File, bool) 
 		l.Errorf(node.Place, "%s: the command is not valid shell, at %v", d, err)
 	case len(script.Stmts) == 0:
 		l.Errorf(node.Place, "%s has an empty command", d)
+	case depthOf(script) > maxCommandDepth:
+		l.Errorf(node.Place, "%s: the command's syntax is nested more than %d deep; put it in a script", d, maxCommandDepth)
 	default:
 		return script, true
 	}
 	return nil, false
+}
+
+func depthOf(script *syntax.File) int {
+	depth, deepest := 0, 0
+	syntax.Walk(script, func(node syntax.Node) bool {
+		if node == nil {
+			depth--
+		} else {
+			depth++
+		}
+		deepest = max(deepest, depth)
+		return true
+	})
+	return deepest
 }
 
 func (l *loader) splitCommand(d *draft, node *yamlfile.Node) []string {
@@ -190,31 +211,37 @@ func (l *loader) checkScript(d *draft, at yamlfile.Place, argv []string) {
 	}
 }
 
-// requireFile reports a missing file. It returns nil for that, and for one that an installer will make.
+// requireFile describes a file, or reports that it is missing and returns nil.
 func (l *loader) requireFile(d *draft, at yamlfile.Place, path string) os.FileInfo {
 	full := path
 	if !filepath.IsAbs(path) {
 		full = filepath.Join(l.Dir, path)
 	}
 	info, err := os.Stat(full)
-	if err == nil || strings.HasPrefix(filepath.Clean(path), "node_modules/") {
-		return info
-	}
-	if !os.IsNotExist(err) {
+	if os.IsNotExist(err) {
+		l.Errorf(at, "%s: there is no file %s; %s", d, path, missingFile{path, full, l.Dir})
+	} else if err != nil {
 		l.Errorf(at, "%s: %v", d, err)
-		return nil
 	}
-	entries, _ := os.ReadDir(filepath.Dir(full))
+	return info
+}
+
+// missingFile gives the likely fix. It reads a folder, so it is worked out only if the message is kept.
+type missingFile struct{ written, full, dir string }
+
+func (m missingFile) String() string {
+	entries, _ := os.ReadDir(filepath.Dir(m.full))
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
 	}
-	if nearest := yamlfile.Nearest(filepath.Base(full), names); nearest != "" {
-		l.Errorf(at, "%s: there is no file %s; did you mean %q?", d, path, filepath.Join(filepath.Dir(path), nearest))
-	} else if filepath.IsAbs(path) {
-		l.Errorf(at, "%s: there is no file %s", d, path)
-	} else {
-		l.Errorf(at, "%s: there is no file %s; relative paths start in %s", d, path, l.Dir)
+	switch nearest := yamlfile.Nearest(filepath.Base(m.full), names); {
+	case nearest != "":
+		return fmt.Sprintf("did you mean %q?", filepath.Join(filepath.Dir(m.written), nearest))
+	case strings.HasPrefix(filepath.Clean(m.written), "node_modules/"):
+		return "packages are installed outside the folder, with their programs on PATH, so name the program alone"
+	case filepath.IsAbs(m.written):
+		return "check the path"
 	}
-	return nil
+	return "relative paths start in " + m.dir
 }

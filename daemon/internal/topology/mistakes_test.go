@@ -67,6 +67,7 @@ func TestMistakesOfAWholeFile(t *testing.T) {
 		{"spouts: {a: {use: source, tasks: 4000}, b: {use: source, tasks: 97}}", "", "has 4097 tasks; the limit is 4096"},
 		{"spouts:\n" + many.String(), "", "more than the limit of 4096 tasks"},
 		{"spouts: {s: {pipe: '" + strings.Repeat("(", 70_000) + "'}}", "", "longer than the limit of 64 KiB"},
+		{"spouts: {s: {pipe: '" + strings.Repeat("( ", 200) + "cat" + strings.Repeat(" )", 200) + "'}}", "", "nested more than 256 deep"},
 		{spout + "config: {a: '" + strings.Repeat("${v}", 100) + "'}", "v=" + strings.Repeat("x", 100_000), "more than the limit of 4 MiB"},
 		{"spouts:\n" + strings.ReplaceAll(many.String(), "use", "zebra"), "", "more than 100 mistakes"},
 	} {

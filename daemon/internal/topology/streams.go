@@ -10,7 +10,7 @@ import (
 
 // The limits on streams.
 const (
-	maxFields  = 1024
+	MaxFields  = 1024
 	maxStreams = 256 // of one component
 )
 
@@ -40,9 +40,9 @@ func (l *loader) outputs(d *draft) {
 // fields reads a list of distinct field names. The result is never nil.
 func (l *loader) fields(node *yamlfile.Node, what string) []string {
 	fields := append([]string{}, l.Texts(node, what)...)
-	if len(fields) > maxFields {
-		l.Errorf(node.Place, "%s has %d fields; the limit is %d", what, len(fields), maxFields)
-		return fields[:maxFields]
+	if len(fields) > MaxFields {
+		l.Errorf(node.Place, "%s has %d fields; the limit is %d", what, len(fields), MaxFields)
+		return fields[:MaxFields]
 	}
 	if node.Is(yamlfile.Scalar) && strings.ContainsAny(node.Text, ", ") {
 		l.Errorf(node.Place, "%s is one text, %s; write a list, like [word, count]", what, node.Describe())

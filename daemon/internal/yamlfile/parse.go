@@ -160,8 +160,8 @@ func (b *treeBuilder) pairs(raw *yaml.Node, depth int) []Pair {
 			inherited = append(inherited, b.merged(value)...)
 		case key.Kind == List || key.Kind == Map:
 			b.report.Errorf(key.Place, "a key must be text, not %s; put the value in quotes", key.Describe())
-		case key.Plain && oddIndent.MatchString(key.Text):
-			b.report.Errorf(key.Place, oddIndentMessage)
+		case key.Plain && oddSpace.MatchString(key.Text):
+			b.report.Errorf(key.Place, oddSpaceMessage)
 		case repeated:
 			b.report.Errorf(key.Place, "%q is already set on line %d; remove or rename one of them", key.Text, first)
 		default:

@@ -12,8 +12,11 @@ import (
 	"github.com/agext/levenshtein"
 )
 
-// maxProblems bounds a report, and with it the work spent on suggestions.
-const maxProblems = 100
+// These bound a report, and with it the work spent on suggestions. Aliases can repeat one mistake many times.
+const (
+	maxProblems = 100
+	maxRepeats  = 1000
+)
 
 type problem struct {
 	Place
@@ -34,6 +37,9 @@ func (r *Report) Errorf(at Place, format string, args ...any) {
 	r.count++
 	if len(r.problems) == maxProblems {
 		r.overflow = true
+		return
+	}
+	if r.count > maxRepeats && r.Failed() {
 		return
 	}
 	if found := (problem{at, fmt.Sprintf(format, args...)}); !slices.Contains(r.problems, found) {
@@ -93,19 +99,22 @@ func Nearest(word string, choices []string) string {
 	if len(word) > longestWord {
 		return ""
 	}
-	fold := strings.NewReplacer("_", "-", " ", "-")
-	word = fold.Replace(strings.ToLower(word))
+	word = fold(word)
 	nearest, least := "", min(2, (len(word)+1)/2)+1
 	for _, choice := range choices {
 		if gap := len(choice) - len(word); max(gap, -gap) >= least {
 			continue
 		}
-		if distance := levenshtein.Distance(word, fold.Replace(strings.ToLower(choice)), nil); distance < least {
+		if distance := levenshtein.Distance(word, fold(choice), levenshtein.NewParams().MaxCost(least)); distance < least {
 			nearest, least = choice, distance
 		}
 	}
 	return nearest
 }
+
+var separators = strings.NewReplacer("_", "-", " ", "-")
+
+func fold(word string) string { return separators.Replace(strings.ToLower(word)) }
 
 // Hint returns the fix for an unknown word: the nearest choice, or else all of them.
 // It is worked out only if the message is kept.

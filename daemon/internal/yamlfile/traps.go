@@ -33,21 +33,22 @@ func (b *treeBuilder) checkLostValue(key *Node, raw *yaml.Node, value *Node) {
 	}
 }
 
-// oddIndent matches the spaces that come with text copied from a web page, which YAML takes for letters.
-var oddIndent = regexp.MustCompile(`^ *[\x{a0}\x{3000}]`)
+// oddSpace matches a space from text copied off a web page, where YAML needs a plain one.
+var oddSpace = regexp.MustCompile(`^[ -]*([\w.-]+:)?[\x{a0}\x{3000}]`)
 
-const oddIndentMessage = "this line is indented with a no-break or wide space; use plain spaces"
+const oddSpaceMessage = "this line has a no-break or wide space, which YAML takes for a letter; use plain spaces"
 
 var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 // suspects are the usual causes of a syntax error. The library's line is only near the cause, so
-// these are looked for from there on.
+// these are looked for around it.
 var suspects = []struct {
 	line    *regexp.Regexp
 	message string
 }{
 	{regexp.MustCompile(`^ *\t\s*[^\s#]`), "this line is indented with a tab; YAML needs spaces"},
-	{oddIndent, oddIndentMessage},
+	{oddSpace, oddSpaceMessage},
+	{regexp.MustCompile("^```"), "this line is a Markdown fence; remove it"},
 	{regexp.MustCompile(`^[^"'#]*(: |- |^)[\[{][^"'#]*\$\{`), `inside [ ] or { }, a ${...} needs quotes; write "${...}"`},
 	{regexp.MustCompile(`^\s*(- )?[\w.-]+: +[^\s"'\[{|>&#][^#]*:( |\r?$)`),
 		`a value that contains ": " needs quotes; or write ">-" after the key, and the value on the next line`},
@@ -66,7 +67,7 @@ func (r *Report) explainSyntax(file string, lines []string, err error) {
 		}
 	}
 	const reach = 3
-	for i := max(near-1, 0); i < min(near+reach, len(lines)); i++ {
+	for i := max(near-2, 0); i < min(near+reach, len(lines)); i++ {
 		for _, suspect := range suspects {
 			if suspect.line.MatchString(lines[i]) {
 				r.Errorf(Place{file, i + 1}, "%s", suspect.message)
@@ -78,5 +79,5 @@ func (r *Report) explainSyntax(file string, lines []string, err error) {
 	if strings.Contains(message, "escape") || strings.Contains(message, "hexdecimal") {
 		fix = "inside double quotes a backslash starts an escape, so use single quotes"
 	}
-	r.Errorf(Place{file, near}, "not valid YAML: %s; %s", message, fix)
+	r.Errorf(Place{file, max(near, 1)}, "not valid YAML: %s; %s", message, fix)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/yamlfile"
 	"rainband/multilang/component"
 )
@@ -52,10 +53,14 @@ func (t *translator) fieldsOf(at yamlfile.Place, arguments *yamlfile.Node) *yaml
 	if ref == nil {
 		return t.texts(items[0], "the fields")
 	}
-	if fields := t.fieldLists[ref.Text]; fields != nil {
+	switch fields := t.fieldLists[ref.Text]; {
+	case fields == nil:
+		t.Errorf(ref.Place, "there is no entry %q in components before this", ref.Text)
+	case len(fields.Items) > topology.MaxFields:
+		t.Errorf(ref.Place, "%s has %d fields; the limit is %d", ref.Text, len(fields.Items), topology.MaxFields)
+	default:
 		return fields
 	}
-	t.Errorf(ref.Place, "there is no entry %q in components before this", ref.Text)
 	return yamlfile.NewList(at)
 }
 

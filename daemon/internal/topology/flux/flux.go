@@ -3,6 +3,7 @@
 package flux
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +33,13 @@ func outline(data []byte) *yamlfile.Node {
 	return new(yamlfile.Report).Parse("", placeholder.ReplaceAll(data, []byte("x")), yamlfile.Storm)
 }
 
+var telltale = regexp.MustCompile(`className|includes|streams|topologySource`)
+
 // Is reports whether a file is written in Flux.
 func Is(data []byte) bool {
+	if !telltale.Match(data) {
+		return false
+	}
 	root := outline(data)
 	if root == nil {
 		return strings.Contains(string(data), "className:")
@@ -105,7 +111,11 @@ func (t *translator) parse(file File) *yamlfile.Node {
 func (t *translator) topology(at yamlfile.Place, whole *definition) *yamlfile.Node {
 	top := yamlfile.NewMap(at)
 	if whole.name != nil {
-		top.Put("name", yamlfile.NewText(whole.name.Place, strings.ReplaceAll(t.Text(whole.name, "name"), " ", "-")))
+		name := strings.ReplaceAll(t.Text(whole.name, "name"), " ", "-")
+		if name != whole.name.Text {
+			t.Notef(whole.name.Place, "a name cannot hold spaces, so the topology is called %s", name)
+		}
+		top.Put("name", yamlfile.NewText(whole.name.Place, name))
 	}
 	top.Put("shims", &yamlfile.Node{Place: at, Kind: yamlfile.Scalar, Text: "true", Plain: true})
 	if len(whole.config) > 0 {

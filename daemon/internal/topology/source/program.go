@@ -81,7 +81,7 @@ func Output(ctx context.Context, spec process.Spec, shown string) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	defer child.Kill()
+	defer func() { _ = child.Kill() }()
 	_ = child.Stdin.Close()
 	data, err := yamlfile.ReadAll(child.Stdout, shown)
 	if err != nil {

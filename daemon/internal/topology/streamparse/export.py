@@ -37,7 +37,7 @@ def configuration(environment: dict[str, Any], own: dict[str, Any]) -> dict[str,
 def export(file: str, environment_name: str) -> dict[str, Any]:
     """Returns the topology in a file as Flux."""
     try:
-        from streamparse.util import get_topology_from_file  # noqa: PLC0415 - its absence has a message of its own
+        from streamparse.util import get_topology_from_file
     except ImportError as error:
         sys.exit(f"{error}; activate the virtual environment in which the project runs `sparse`")
     environment_name, environment = choose_environment(environment_name)
