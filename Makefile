@@ -67,7 +67,7 @@ lint-shell:
 
 bench: build ## Run the benchmarks: make bench [BENCH=name,name] [TEXT=file]
 	@$(need) python3 node ruby ps java javac zookeeper python multilang storm
-	go run ./bench -only '$(BENCH)' -text '$(TEXT)' $(BENCH_FLAGS)
+	RAINBAND_TEST_BINARY=$(CURDIR)/bin/rainband go run ./bench -only '$(BENCH)' -text '$(TEXT)' $(BENCH_FLAGS)
 
 tools: ## Set up the test packages and the linters
 	@$(need) $(TEST_TOOLS) golangci python-lint node-lint rubocop shellcheck

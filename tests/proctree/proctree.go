@@ -72,6 +72,9 @@ func (t *Tree) add(pid int) bool {
 func (t *Tree) Members() ([]Info, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if len(t.known) == 0 {
+		return nil, nil
+	}
 	all, err := List()
 	if err != nil {
 		return nil, err

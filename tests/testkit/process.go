@@ -24,6 +24,7 @@ type Process struct {
 	// Output goes to files, so that a descendant that outlives the command neither blocks nor gets SIGPIPE.
 	stdout, stderr string
 	exited         chan struct{}
+	elapsed        time.Duration // set before exited is closed
 }
 
 // StartProgram starts any program in the background, in a process group of its own.
@@ -42,6 +43,7 @@ func (p *Project) StartProgram(program string, args ...string) *Process {
 	command.Stdin, command.Stdout, command.Stderr = p.Stdin, stdout, stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.WaitDelay = time.Second // for a Stdin that never ends
+	started := time.Now()
 	check(p.tb, command.Start())
 
 	process := &Process{
@@ -50,8 +52,10 @@ func (p *Project) StartProgram(program string, args ...string) *Process {
 	}
 	go func() {
 		_ = command.Wait() // The status is read from ProcessState.
+		process.elapsed = time.Since(started)
 		close(process.exited)
 	}()
+	OnInterrupt(func() { _ = process.tree.Kill() }) // There is nobody left to tell of a failure.
 	p.tb.Cleanup(process.cleanUp)
 	return process
 }
@@ -160,7 +164,10 @@ func (p *Process) Wait() Result {
 	case <-time.After(Patience):
 		p.tb.Fatalf("%s has not ended after %s", p.name(), Patience)
 	}
-	return Result{tb: p.tb, name: p.name(), Status: p.command.ProcessState.ExitCode(), Stdout: p.Stdout(), Stderr: p.Stderr()}
+	return Result{
+		tb: p.tb, name: p.name(),
+		Status: p.command.ProcessState.ExitCode(), Stdout: p.Stdout(), Stderr: p.Stderr(), Elapsed: p.elapsed,
+	}
 }
 
 // WaitFor waits for a condition, and fails the test at once if the command ends without it.

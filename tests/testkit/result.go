@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Result is what a command left behind. Its checks can be chained.
@@ -13,6 +14,8 @@ type Result struct {
 	// Status is the exit status, or -1 after a signal.
 	Status         int
 	Stdout, Stderr string
+	// Elapsed is for benchmarks. A test must not depend on it.
+	Elapsed time.Duration
 }
 
 // WantStatus ends the test unless the command exited with this status.

@@ -1,0 +1,12 @@
+topology.workers: 1
+topology.acker.executors: 1
+topology.max.spout.pending: 1000
+topology.shellbolt.max.pending: 1000
+topology.message.timeout.secs: 120
+topology.disable.loadaware.messaging: true
+topology.stats.sample.rate: 0.001
+topology.bolt.wait.strategy: org.apache.storm.policy.WaitStrategyPark
+topology.bolt.wait.park.microsec: 1000
+topology.worker.max.heap.size.mb: 2048
+topology.worker.childopts: -Xmx2048m
+topology.worker.gc.childopts: -XX:+UseParallelGC

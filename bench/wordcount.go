@@ -1,0 +1,93 @@
+package main
+
+import (
+	"time"
+
+	"rainband/tests/testkit"
+)
+
+// The word count, file to split to count, as whole commands.
+
+const pythonSplit = "python3 split.py"
+
+func benchWordCount(b *bench) {
+	plainLoop := func(_ *trial, in *input) []string { return []string{"python3", "plain.py", in.path} }
+	figures := b.contest(wordsPerSecond,
+		b.wholeCount("Rainband, Python SDK", rainbandRun("topology.yaml"), nil),
+		b.wholeCount("One plain Python loop", plainLoop, nil),
+		b.onStorm("Apache Storm, pystorm", pystorm),
+	)
+	b.report.atLeast("Python SDK against the plain loop", figures[0].over(figures[1]), 0.35)
+	b.report.atLeast("Python SDK against Storm with pystorm", figures[0].over(figures[2]), 20)
+}
+
+func benchSDKs(b *bench) {
+	inLanguage := func(name, file, run string) contestant {
+		return b.wholeCount(name, rainbandRun("topology.yaml"), func(t *trial, p *testkit.Project) {
+			t.add(p, file, testkit.Path("examples", "languages", file))
+			t.editTopology(p, pythonSplit, run)
+		})
+	}
+	figures := b.contest(wordsPerSecond,
+		inLanguage("Python", "split.py", pythonSplit),
+		inLanguage("Node", "split.js", "node split.js"),
+		inLanguage("Go", "split.go", "go run split.go"),
+		inLanguage("Ruby", "split.rb", "ruby split.rb"),
+	)
+	b.report.atLeast("Node against Python", figures[1].over(figures[0]), 1)
+	b.report.atLeast("Go against Python", figures[2].over(figures[0]), 1)
+	b.report.atLeast("Ruby against Python", figures[3].over(figures[0]), 0.5)
+}
+
+// wholeCount times a command that prints the counts, from its start to its exit. adapt may change its project first.
+func (b *bench) wholeCount(name string, c command, adapt func(*trial, *testkit.Project)) contestant {
+	return contestant{name, b.runs, func(t *trial) []float64 {
+		p, in := t.project("sdk"), b.corpus.input(t, b.words)
+		if adapt != nil {
+			adapt(t, p)
+		}
+		result := b.warmRun(t, p, c, in)
+		t.check(in.perWord.differs(printedCounts(t, result.Stdout)))
+		return []float64{float64(in.words) / result.Elapsed.Seconds()}
+	}}
+}
+
+func benchStartup(b *bench) {
+	figures := b.contest(milliseconds, contestant{"File, Python split, stdout", b.runs, func(t *trial) []float64 {
+		in := b.corpus.input(t, b.words/10)
+		process, started := b.warmStart(t, t.project("sdk"), rainbandRun("words.yaml"), in)
+		for process.Stdout() == "" && !process.Exited() && time.Since(started) < testkit.Patience {
+			time.Sleep(time.Millisecond)
+		}
+		waited := time.Since(started)
+		t.check(in.perWord.differs(printedField(t, process.Wait().WantStatus(0).Stdout, "word")))
+		return []float64{millis(waited)}
+	}})
+	b.report.atMost("First output", figures[0], 300)
+}
+
+func benchMemory(b *bench) {
+	figures := b.contest(megabytes,
+		b.peakMemory("The standard input", b.words, "count.py"),
+		b.peakMemory("Ten times the input", 10*b.words, "count.py"),
+		b.peakMemory("Ten times the input, with a stalled bolt", 10*b.words, "stalled_count.py"),
+	)
+	b.report.atMost("Worker's memory at ten times the input", figures[1], 150)
+	b.report.atMost("Worker's memory with a stalled bolt", figures[2], 150)
+}
+
+func (b *bench) peakMemory(name string, words int, countScript string) contestant {
+	return contestant{name, 1, func(t *trial) []float64 {
+		p, in := t.project("sdk"), b.corpus.input(t, words)
+		t.editTopology(p, "count.py", countScript)
+		argv := rainbandRun("topology.yaml")(t, in)
+		process := p.StartProgram(argv[0], argv[1:]...)
+		var peak float64
+		process.WaitFor("the end of the run", func() bool {
+			peak = max(peak, resident(t, process.PID()))
+			return process.Exited()
+		})
+		t.check(in.perWord.differs(printedCounts(t, process.Wait().WantStatus(0).Stdout)))
+		return []float64{peak}
+	}}
+}
