@@ -142,3 +142,11 @@ func (d *Daemon) Workers() (pids []int) {
 	slices.Sort(pids)
 	return pids
 }
+
+// Destroy kills the daemon and all that it ever started, as the loss of its machine would.
+func (d *Daemon) Destroy() {
+	for _, life := range d.lives {
+		check(d.Machine.tb, life.tree.Kill())
+		<-life.exited
+	}
+}
