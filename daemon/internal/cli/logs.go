@@ -22,7 +22,7 @@ func init() { register(logsCommand, errorsCommand) }
 
 func logsCommand(*app) *cobra.Command {
 	var format reportFormat
-	var query api.LogQuery
+	var query cluster.LogQuery
 	var since time.Duration
 	command := &cobra.Command{
 		Use: "logs NAME [COMPONENT]", Short: "Show a topology's logs from every machine", Args: cobra.RangeArgs(1, 2),

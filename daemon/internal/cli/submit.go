@@ -13,7 +13,6 @@ import (
 
 	"rainband/daemon/internal/bundle"
 	"rainband/daemon/internal/cluster"
-	"rainband/daemon/internal/connector/file"
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/nimbus/files"
 )
@@ -62,7 +61,7 @@ func (d *deployment) run(ctx context.Context, client *api.Client, args []string)
 	if err != nil {
 		return exitError{exitBadInput, err}
 	}
-	version, err := files.Fit(source.Topology, file.Builtins(), files.Folder{Dir: source.Dir, Bundled: listing.Has})
+	version, err := files.Fit(source.Topology, builtins(), files.Folder{Dir: source.Dir, Bundled: listing.Has})
 	if err != nil {
 		return exitError{exitBadInput, err}
 	}

@@ -31,7 +31,7 @@
 //     topology's name and never cleaned up, and sets [DataDirVariable] to it in the worker's own
 //     environment. Spools and dead letters go there.
 //  5. It pushes each change of the assignment to its workers at once.
-//  6. It writes a [Beat] as soon as a worker's State changes, and at most once a second when only
+//  6. It writes a [Beat] as soon as State or KeepsTotals changes, and at most once a second when only
 //     Failures or Problem do. That goes for each worker that names it, so one that it never started is
 //     [WorkerStopped] once the phase is Stopping. It writes [WorkerErrors] at most every two seconds
 //     while they change. It repeats a write until it succeeds.
@@ -69,7 +69,8 @@
 //	            and starts a generation of the old version
 //
 // When a supervisor has been gone for nimbus.supervisor.timeout.secs, Nimbus replaces its workers
-// inside the running generation. Other workers stay, unless they must take over tasks.
+// inside the running generation. Other workers stay, unless they must take over tasks. If a worker
+// that would be replaced keeps totals, the topology fails instead.
 //
 // # Fencing
 //

@@ -119,6 +119,9 @@ type Beat struct {
 	Failures int `json:"failures,omitempty"`
 	// Problem is the newest failure in words, naming the component if it has one. It is at most MaxErrorBytes.
 	Problem string `json:"problem,omitempty"`
+	// KeepsTotals names a bolt that holds totals for `finish` in this worker's memory, if there is one.
+	// Losing the worker without a drain then fails the topology.
+	KeepsTotals string `json:"keeps_totals,omitempty"`
 }
 
 // Limits on stored errors.

@@ -82,7 +82,7 @@ func TestTheLargestTopologiesFitInTheStore(t *testing.T) {
 	for _, shape := range []struct{ tasks, workers int }{{100, 8}, {config.MaxTasks, 4000}, {50_000, 4000}} {
 		state := newState("a-topology-with-a-long-name", shape.tasks, shape.workers)
 		state.Assignment.Version.Sticky = map[string]string{"c": "the worst case"}
-		state = state.Place(scheduler.Plan(fleet.machines, []scheduler.Job{state.Job()})[0], supervisors, time.Now())
+		state = state.Place(scheduler.Plan(fleet.machines, []scheduler.Job{state.Job()})[0], supervisors, lifecycle.Facts{})
 		assignment, record := size(state.Assignment), size(state.Topology)
 		t.Logf("%+v: the assignment has %d bytes and the topology %d", shape, assignment, record)
 		room := cluster.MaxCommitBytes - 3*maxVersionBytes

@@ -29,7 +29,7 @@ var errNotRunning = errors.New("it is not running")
 type logStream struct {
 	monitor    *monitor
 	topologyID string
-	query      api.LogQuery
+	query      cluster.LogQuery
 	events     chan api.LogEvent
 	// cursors gives the time of the newest old line of each supervisor, where following takes over.
 	cursors map[string]time.Time
@@ -37,7 +37,7 @@ type logStream struct {
 
 func streamLogs(m *monitor, w http.ResponseWriter, r *http.Request) {
 	state, err := m.view().named(r)
-	query, badQuery := api.ParseLogQuery(r.URL.Query())
+	query, badQuery := cluster.ParseLogQuery(r.URL.Query())
 	if err == nil && badQuery != nil {
 		err = refuse(http.StatusBadRequest, "%v", badQuery)
 	}
@@ -94,7 +94,7 @@ func (s *logStream) sendGap(ctx context.Context, supervisor string, err error) {
 }
 
 // read calls each for the lines that one supervisor answers a query with.
-func (s *logStream) read(ctx context.Context, supervisor string, query api.LogQuery, each func(*cluster.LogLine)) error {
+func (s *logStream) read(ctx context.Context, supervisor string, query cluster.LogQuery, each func(*cluster.LogLine)) error {
 	live := s.monitor.view().supervisors[supervisor]
 	if live == nil {
 		return errNotRunning

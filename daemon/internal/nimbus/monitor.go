@@ -153,7 +153,7 @@ func (m *monitor) pass(wanted map[string]lifecycle.State) error {
 	}
 	saved, gains := make(map[string]lifecycle.State, len(states)), map[string]string{}
 	for i, plan := range scheduler.Plan(m.fleet.machines, jobs) {
-		state := states[i].Place(plan, m.fleet.live, m.facts.Now)
+		state := states[i].Place(plan, m.fleet.live, m.facts)
 		if err := m.save(state); err != nil {
 			return err
 		}

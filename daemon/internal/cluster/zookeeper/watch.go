@@ -15,7 +15,7 @@ import (
 
 const (
 	// auditInterval is the longest that a watch event lost by the library can go unnoticed.
-	auditInterval = 2 * time.Minute
+	auditInterval = 10 * time.Minute
 	readsInFlight = 32
 	// listing stands for the folder's own watch among the names of its nodes.
 	listing = ""

@@ -120,7 +120,7 @@ func (c *Client) Await(ctx context.Context, name string, request Request, watch 
 }
 
 // Logs shows a topology's log events to show. If the leader is lost meanwhile, it carries on with the next.
-func (c *Client) Logs(ctx context.Context, name string, query LogQuery, show func(LogEvent) error) error {
+func (c *Client) Logs(ctx context.Context, name string, query cluster.LogQuery, show func(LogEvent) error) error {
 	for {
 		body, err := c.do(ctx, call{method: http.MethodGet, target: topologyPath(name) + "/logs?" + query.Values().Encode()})
 		if err != nil {
@@ -134,7 +134,7 @@ func (c *Client) Logs(ctx context.Context, name string, query LogQuery, show fun
 }
 
 // readLogs moves the query past each line that it shows.
-func readLogs(body io.ReadCloser, query *LogQuery, show func(LogEvent) error) (ended bool, err error) {
+func readLogs(body io.ReadCloser, query *cluster.LogQuery, show func(LogEvent) error) (ended bool, err error) {
 	defer body.Close()
 	for decoder := json.NewDecoder(body); ; {
 		var event LogEvent

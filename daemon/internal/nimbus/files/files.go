@@ -23,7 +23,7 @@ type Folder struct {
 
 // Fit returns a version, without its bundle, in which every path means the same wherever its task
 // runs. An input is in the bundle, shared or placed. An output is shared, or keeps its task on one
-// machine, and never lies in the bundle's folder, which is cleaned up. The error lists all that does not fit.
+// machine; see also [AnchorOutputs]. The error lists all that does not fit.
 func Fit(top *topology.Topology, builtins []component.Builtin, folder Folder) (cluster.Version, error) {
 	fitted := *top
 	fitted.Components = nil
@@ -57,7 +57,7 @@ func (f Folder) fitOption(c *topology.Component, option component.Option) (stick
 	case option.Type == component.InputPath:
 		c.With[option.Name], sticky, err = f.fitInput(c, path)
 	case option.Type == component.OutputPath:
-		c.With[option.Name], sticky, err = fitOutput(c, path)
+		sticky, err = fitOutput(c, path)
 	}
 	return sticky, err
 }
@@ -93,14 +93,28 @@ func (f Folder) relative(path string) string {
 	return path
 }
 
-func fitOutput(c *topology.Component, path string) (fitted, sticky string, err error) {
+func fitOutput(c *topology.Component, path string) (sticky string, err error) {
 	switch outside := isOutside(path); {
 	case outside && c.With.Bool("shared"):
-		return path, "", nil
+		return "", nil
 	case outside:
-		return path, "it writes " + path, nil
+		return "it writes " + path, nil
 	case !filepath.IsLocal(path):
-		return "", "", fmt.Errorf("%s leads out of the topology's data folder, where relative outputs go on a cluster; give its full path", path)
+		return "", fmt.Errorf("%s leads out of the topology's data folder, where relative outputs go on a cluster; give its full path", path)
 	}
-	return "${env:" + cluster.DataDirVariable + "}/" + path, "it writes " + path + " in the topology's data folder", nil
+	return "it writes " + path + " in the topology's data folder", nil
+}
+
+// AnchorOutputs returns a copy of a component whose relative outputs lie in dataDir, and so not in the
+// bundle's folder, which is cleaned up. The worker calls it, since only it knows what `${env:NAME}` holds.
+func AnchorOutputs(c *topology.Component, builtins []component.Builtin, dataDir string) *topology.Component {
+	anchored := *c
+	anchored.With = maps.Clone(c.With)
+	builtin, _ := topology.FindBuiltin(builtins, c)
+	for _, option := range builtin.Options {
+		if path := c.With.Text(option.Name); option.Type == component.OutputPath && path != "" && !filepath.IsAbs(path) {
+			anchored.With[option.Name] = filepath.Join(dataDir, path)
+		}
+	}
+	return &anchored
 }

@@ -28,7 +28,7 @@ func TestFit(t *testing.T) {
 		{role: topology.Spout, path: "ignored.txt", shared: true, refusal: ".rainbandignore"},
 		{role: topology.Spout, path: "-", shared: true, refusal: "stdin"},
 		{role: topology.Spout, path: "/dev/stdin", placement: placed, refusal: "stdin"},
-		{role: topology.Bolt, path: "out/a.jsonl", want: "${env:RAINBAND_DATA_DIR}/out/a.jsonl", sticky: true},
+		{role: topology.Bolt, path: "out/a.jsonl", want: "/lasting/out/a.jsonl", sticky: true},
 		{role: topology.Bolt, path: "/data/a.jsonl", want: "/data/a.jsonl", sticky: true},
 		{role: topology.Bolt, path: "/data/a.jsonl", shared: true, want: "/data/a.jsonl"},
 		{role: topology.Bolt, path: "../a.jsonl", refusal: "leads out"},
@@ -44,7 +44,7 @@ func TestFit(t *testing.T) {
 			}
 			continue
 		}
-		got := version.Topology.Components[0].With.Text("path")
+		got := AnchorOutputs(version.Topology.Components[0], file.Builtins(), "/lasting").With.Text("path")
 		if err != nil || got != test.want || (version.Sticky["c"] != "") != test.sticky || c.With.Text("path") != test.path {
 			t.Errorf("%+v gave %q, sticky %v: %v", test, got, version.Sticky, err)
 		}

@@ -68,7 +68,7 @@ func (s *story) after(elapsed time.Duration) *story {
 		old := s.State
 		before = spell(old)
 		s.State, _ = s.Advance(s.facts)
-		s.State = s.Place(scheduler.Plan(machines, []scheduler.Job{s.Job()})[0], s.live, s.facts.Now)
+		s.State = s.Place(scheduler.Plan(machines, []scheduler.Job{s.Job()})[0], s.live, s.facts)
 		if spell(old) != before {
 			s.Fatalf("a pass changed\n%s\ninto\n%s", before, spell(old))
 		}
@@ -208,6 +208,16 @@ func TestOnlyADeadMachinesWorkerIsReplaced(t *testing.T) {
 	s := running(t)
 	delete(s.live, "b")
 	s.after(0).want("ACTIVE, running version 1").wantWorkers("t-x-g1w1@a[1] t-x-g1w3@a[2]")
+}
+
+func TestLosingTotalsFailsTheTopology(t *testing.T) {
+	s := running(t)
+	s.facts.Beats[s.Assignment.Workers[1].ID].KeepsTotals = "out"
+	delete(s.live, "a")
+	s.after(0).want("ACTIVE, running version 1")
+	s.join("a")
+	delete(s.live, "b")
+	s.after(0).beat(cluster.WorkerStopped, 0).want("FAILED, stopping version 1").wantOutcome("", "the totals that out kept")
 }
 
 func TestAStickyTaskWaitsForItsMachineUntilItsPlacementChanges(t *testing.T) {

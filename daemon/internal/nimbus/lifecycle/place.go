@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
 
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/config"
@@ -66,7 +65,7 @@ func (s State) usesPins(key string) bool {
 }
 
 // Place adopts the scheduler's plan for [State.Job]. A worker keeps its id only if nothing about it changes.
-func (s State) Place(plan scheduler.Result, supervisors map[string]*cluster.Supervisor, now time.Time) State {
+func (s State) Place(plan scheduler.Result, supervisors map[string]*cluster.Supervisor, facts Facts) State {
 	present := make(map[scheduler.Slot]cluster.Worker, len(s.Assignment.Workers))
 	for _, w := range s.Assignment.Workers {
 		present[slotOf(w)] = w
@@ -84,14 +83,32 @@ func (s State) Place(plan scheduler.Result, supervisors map[string]*cluster.Supe
 		}
 		workers = append(workers, w)
 	}
+	if loss := s.totalsLost(workers, facts); loss != "" {
+		return s.fail(loss)
+	}
 	s.Assignment.Workers, s.Waiting, s.former = workers, plan.Waiting, nil
 	if len(fresh) == 0 {
 		return s
 	}
 	if s.Assignment.Phase == cluster.Starting {
-		s.Topology.Started = now
+		s.Topology.Started = facts.Now
 	}
 	return s.remember(fresh)
+}
+
+// totalsLost says whose totals would go if only these workers went on. Wrong totals are worse than none.
+func (s State) totalsLost(next []cluster.Worker, facts Facts) string {
+	for _, w := range s.Assignment.Workers {
+		beat := facts.Beats[w.ID]
+		if s.Assignment.Phase != cluster.Running || beat == nil || beat.KeepsTotals == "" {
+			continue
+		}
+		if !slices.ContainsFunc(next, func(kept cluster.Worker) bool { return kept.ID == w.ID }) {
+			return fmt.Sprintf("a machine or slot was lost, so the worker on %s:%d had to be replaced without a drain, "+
+				"and the totals that %s kept there for `finish` are gone", w.Host, w.Port, beat.KeepsTotals)
+		}
+	}
+	return ""
 }
 
 // remember notes the machines of new workers, and pins their sticky tasks to them.

@@ -1,4 +1,4 @@
-package api
+package cluster
 
 import (
 	"errors"
@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// LogQuery chooses lines of a topology's logs, as [cluster.LogsPath] describes.
+// LogQuery chooses lines of a topology's logs, as [LogsPath] describes.
 type LogQuery struct {
 	Tail      int
 	Follow    bool

@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"rainband/daemon/internal/nimbus/files"
+	"rainband/daemon/internal/topology"
+	"rainband/daemon/internal/worker"
+	"rainband/multilang/component"
+)
+
+// lastingOutputs is the factory of a worker on a cluster: its sinks write in the topology's data folder.
+type lastingOutputs struct {
+	worker.Factory
+	dataDir string
+}
+
+func (f lastingOutputs) Bolt(spec *topology.Component) (component.Bolt, error) {
+	return f.Factory.Bolt(files.AnchorOutputs(spec, builtins(), f.dataDir))
+}
