@@ -11,8 +11,9 @@ import "embed"
 //go:embed all:conf
 //go:embed all:python/rainband/*.py python/rainband/py.typed python/shims/*.py
 //go:embed ruby/lib/*.rb ruby/lib/rainband/*.rb ruby/shims/*.rb
-//go:embed node/shims/*.js
-//go:embed go.mod multilang/component/*[^t].go multilang/component/*[^s]t.go multilang/protocol/*[^t].go
+//go:embed node/package.json node/lib/*.js node/shims/*.js node/types/*.d.ts
+//go:embed shell-adapters/rainband.sh
+//go:embed multilang/component/*[^t].go multilang/component/*[^s]t.go multilang/protocol/*[^t].go
 //go:embed multilang/sdk/*[^t].go multilang/sdk/*[^s]t.go multilang/sdk/*/*[^t].go multilang/sdk/*/*[^s]t.go
 //go:embed multilang/sdk/sdktest/sdktest.go
 var SDKs embed.FS

@@ -41,6 +41,12 @@ func (f BatchFunc) Process(in Tuple, out *Output) error { return f([]Tuple{in}, 
 // Options declares that f may be called concurrently.
 func (BatchFunc) Options() Options { return Options{Concurrent: true} }
 
+// Previewer is a bolt that is shown each batch before Process is called on its tuples in turn, so
+// that it can start work ahead. A panic in Preview ends the process.
+type Previewer interface {
+	Preview(batch []Tuple)
+}
+
 // Ticker is a bolt that is called every topology.tick.tuple.freq.secs. An error is logged.
 type Ticker interface {
 	Tick(out *Output) error
@@ -102,6 +108,9 @@ func processBatch(bolt Bolt, c *call, out *Output) {
 	if whole, ok := bolt.(BatchProcessor); ok {
 		_ = out.attempt(batch, func() error { return whole.ProcessBatch(batch, out) })
 		return
+	}
+	if previewer, ok := bolt.(Previewer); ok {
+		previewer.Preview(batch)
 	}
 	reported := time.Now()
 	for i := range batch {

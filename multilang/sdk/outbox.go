@@ -54,10 +54,6 @@ func (b *outbox) add(to *route) {
 	b.count++
 }
 
-func (b *outbox) full() bool {
-	return b.count >= maxBufferedTuples || len(b.tuples) >= maxBufferedBytes
-}
-
 // keep makes the emits so far safe from drop.
 func (b *outbox) keep() { b.kept = len(b.spans) }
 

@@ -3,6 +3,7 @@ package sdk
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -13,7 +14,8 @@ import (
 // Output takes what a handler emits and decides. It belongs to that handler's goroutine, and only
 // until the handler returns; other goroutines use [Task.Do].
 //
-// Its methods return no errors. A value that cannot be encoded fails the handler when it returns.
+// Its methods return no errors. A value that cannot be encoded fails a bolt's handler when it
+// returns, and dead-letters a spout's record.
 type Output struct {
 	*Task
 
@@ -110,7 +112,7 @@ func (o *Output) emit(to *route, id any, values []any) {
 	if o.options.ManualAck && (to.input != o.auto.input || to.anchors != o.auto.anchors) {
 		o.box.keep()
 	}
-	if o.box.full() {
+	if o.box.count >= maxBufferedTuples || len(o.box.tuples)+len(o.box.ids) >= o.bufferBytes {
 		o.flush()
 	}
 }
@@ -123,8 +125,10 @@ func (o *Output) buffer(to *route, id any, values []any) bool {
 	ids := o.box.ids
 	tuples, err := appendTuple(o.box.tuples, values)
 	switch {
-	case err != nil:
 	case o.isSpout:
+		if err != nil {
+			tuples = o.describeUnsendable(values, err)
+		}
 		ids, err = appendValue(ids, id)
 		ids = append(ids, ',')
 	case id != nil:
@@ -137,6 +141,15 @@ func (o *Output) buffer(to *route, id any, values []any) bool {
 	o.box.add(to)
 	o.emitted++
 	return true
+}
+
+// describeUnsendable appends a string in place of a spout's tuple, which the worker then dead-letters.
+// Failing would restart the spout, only to meet the same record again.
+func (o *Output) describeUnsendable(values []any, cause error) []byte {
+	o.ReportError(cause)
+	description := fmt.Sprintf("%v: %v", cause, values)
+	text, _ := json.Marshal(description) // a string always encodes
+	return append(o.box.tuples, text...)
 }
 
 // Ack acks tuples. It is for bolts with [Options.ManualAck]. After an emit that could

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 
 	"rainband/multilang/protocol"
@@ -36,7 +37,7 @@ type Options struct {
 }
 
 // RunBolt serves a bolt on stdin and stdout, and exits the program when its worker stops it.
-// From now on, whatever the program prints to stdout goes to the log.
+// Whatever the program prints to stdout goes to the log.
 func RunBolt(bolt Bolt) {
 	run(func(in io.Reader, out io.Writer) error { return ServeBolt(bolt, in, out) })
 }
@@ -46,8 +47,19 @@ func RunSpout(spout Spout) {
 	run(func(in io.Reader, out io.Writer) error { return ServeSpout(spout, in, out) })
 }
 
+// A worker sets this variable. Without it stdout is left alone until a component runs, since tests
+// and programs that print a topology import this package too.
+func init() {
+	if os.Getenv("RAINBAND_COMPONENT") != "" {
+		_ = os.Unsetenv("RAINBAND_COMPONENT") // it is not true of this program's own children
+		_, _ = protocolOutput()               // run reports the error
+	}
+}
+
+var protocolOutput = sync.OnceValues(reserveStdout)
+
 func run(serve func(in io.Reader, out io.Writer) error) {
-	out, err := reserveStdout()
+	out, err := protocolOutput()
 	if err == nil {
 		err = serve(os.Stdin, out)
 	}

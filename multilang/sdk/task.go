@@ -28,6 +28,7 @@ type Task struct {
 
 	link          *link
 	concurrency   int
+	bufferBytes   int
 	progressEvery time.Duration
 	// working is shared by the calls in progress, and held alone by Do.
 	working sync.RWMutex
@@ -137,7 +138,10 @@ func greet(l *link, role string) (*Task, error) {
 	task := &Task{
 		ID: hello.Context.TaskID, Component: hello.Context.ComponentID, Conf: hello.Conf, Topology: hello.Context,
 		link: l, concurrency: max(offer.Concurrency, 1), progressEvery: time.Duration(offer.ProgressMS) * time.Millisecond,
-		metrics: map[metric]float64{},
+		metrics: map[metric]float64{}, bufferBytes: maxBufferedBytes,
+	}
+	if limit := 0; hello.Conf["rainband.message.max.bytes"].Decode(&limit) == nil && limit > 0 {
+		task.bufferBytes = min(maxBufferedBytes, limit/8)
 	}
 	return task, nil
 }

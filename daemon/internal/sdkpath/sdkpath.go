@@ -39,7 +39,7 @@ func sdkEnv(root string, env []string) ([]string, error) {
 	env = Prepend(env, "PYTHONPATH", filepath.Join(root, "python"))
 	env = Prepend(env, "RUBYLIB", filepath.Join(root, "ruby", "lib"))
 	env = Prepend(env, "PATH", filepath.Join(root, "shell-adapters"))
-	return env, nil
+	return nodeEnv(root, env)
 }
 
 // Lookup returns a variable's value. As for a process, its last entry counts.

@@ -1,0 +1,267 @@
+"use strict";
+
+const { AsyncLocalStorage } = require("node:async_hooks");
+const { performance } = require("node:perf_hooks");
+const { encodeTuple } = require("./encode.js");
+const { checkOptions, frame, routeOf } = require("./outbox.js");
+const { Runner, describe, isThenable } = require("./runner.js");
+const { Scope } = require("./scope.js");
+const { Tuple } = require("./tuple.js");
+
+/** @typedef {import("./bolt.js").Bolt} Bolt */
+/** @typedef {import("./runner.js").Call} Call */
+/** @typedef {import("../types/index.js").Inputs} Inputs */
+
+const EMIT_OPTIONS = ["stream", "task", "anchors", "needTaskIds"];
+
+class BoltRunner extends Runner {
+  /** @type {AsyncLocalStorage<Scope>} Follows each handler across its awaits and callbacks. */
+  #scopes = new AsyncLocalStorage();
+  /** @type {Set<Scope>} The handlers that have returned a promise which is still pending. */
+  #waiting = new Set();
+  /** @type {Set<number>} Inputs that user code has settled while their call is open. */
+  #settled = new Set();
+  #warnedOfLateEmit = false;
+  #bolt;
+  #base;
+  #autoAck;
+  #autoAnchor;
+
+  /**
+   * @param {Bolt} bolt
+   * @param {Bolt} base Has the methods that the bolt has not overridden.
+   * @param {(text: string) => void} write
+   */
+  constructor(bolt, base, write) {
+    super(bolt, "bolt", write);
+    const { autoAck, autoAnchor } = /** @type {typeof import("./bolt.js").Bolt} */ (bolt.constructor);
+    this.#bolt = bolt;
+    this.#base = base;
+    this.#autoAck = autoAck;
+    this.#autoAnchor = autoAnchor;
+  }
+
+  /** @param {"process" | "processBatch" | "finish"} method */
+  #defines(method) {
+    return this.#bolt[method] !== this.#base[method];
+  }
+
+  traits() {
+    const { name } = this.#bolt.constructor;
+    if (!this.#defines("process") && !this.#defines("processBatch")) {
+      throw new TypeError(`${name} must define process or processBatch`);
+    }
+    const misplaced = ["autoAck", "autoAnchor"].find((option) => option in this.#bolt);
+    if (misplaced) throw new TypeError(`${name} must declare ${misplaced} as static`);
+    return { concurrent: true, finish: this.#defines("finish"), manual_ack: !this.#autoAck };
+  }
+
+  /** @param {Call} call */
+  async answer(call) {
+    let error;
+    if (call.command === "batch") {
+      await this.#processBatch(call);
+    } else if (call.command === "tick" || call.command === "finish") {
+      const handler = call.command === "tick" ? this.#bolt.processTick : this.#bolt.finish;
+      error = await this.#attempt(new Scope(call.call, 0, 0), handler);
+    } else {
+      return;
+    }
+    this.outbox.follow(frame({ command: "done", call: call.call, error }));
+    this.flush();
+  }
+
+  /** @param {Call} call */
+  async #processBatch({ call, first, comp, stream, task, tuples }) {
+    const source = { component: comp, stream, task, fields: this.context?.sources[comp]?.[stream] ?? [] };
+    const batch = /** @type {any[][]} */ (tuples).map((values, i) => new Tuple(first + i, values, source));
+    if (this.#defines("processBatch")) {
+      await this.#attempt(new Scope(call, first, batch.length), this.#bolt.processBatch, batch);
+    } else {
+      await this.#processEach(call, batch);
+    }
+    for (let i = 0; i < tuples.length && this.#settled.size > 0; i++) this.#settled.delete(first + i);
+  }
+
+  /**
+   * @param {number} call
+   * @param {Tuple[]} batch
+   */
+  async #processEach(call, batch) {
+    let reportAt = performance.now() + this.progressMs;
+    for (let count = 0; count < batch.length; count++) {
+      if (count > 0 && performance.now() >= reportAt) {
+        this.outbox.follow(frame({ command: "progress", call, count }));
+        this.flush();
+        reportAt = performance.now() + this.progressMs;
+      }
+      const outcome = this.#attempt(new Scope(call, batch[count].id, 1), this.#bolt.process, batch[count]);
+      if (typeof outcome === "object") await outcome; // a handler that is not async costs no promise
+    }
+  }
+
+  /**
+   * Runs a handler, and gives the description of its error if it fails.
+   * @param {Scope} scope
+   * @param {(input: any) => unknown} handler
+   * @param {unknown} [input]
+   * @returns {string | undefined | Promise<string | undefined>}
+   */
+  #attempt(scope, handler, input) {
+    try {
+      const result = this.#scopes.run(scope, () => handler.call(this.#bolt, input));
+      if (result === undefined || !isThenable(refuseGenerator(result))) return this.#conclude(scope);
+      this.#waiting.add(scope);
+      return Promise.resolve(result)
+        .then(() => undefined, describe)
+        .then((error) => {
+          this.#waiting.delete(scope);
+          return this.#conclude(scope, error);
+        });
+    } catch (error) {
+      return this.#conclude(scope, describe(error));
+    }
+  }
+
+  /**
+   * @param {Scope} scope
+   * @param {string} [error]
+   */
+  #conclude(scope, error) {
+    scope.running = false;
+    if (error !== undefined) {
+      scope.failed = true;
+      const ids = scope.ids().filter((id) => !this.#settled.has(id));
+      if (ids.length > 0) this.outbox.follow(frame({ command: "fail", ids, error }));
+      else if (scope.count > 0) this.send({ command: "error", msg: error });
+    }
+    if (!scope.failed) this.#commit(scope);
+    return error;
+  }
+
+  /** @param {Scope} scope */
+  #commit(scope) {
+    scope.commit(this.outbox);
+    if (this.outbox.size >= this.bufferChars) this.flush();
+  }
+
+  /**
+   * @param {readonly unknown[]} values
+   * @param {import("../types/index.js").BoltEmitOptions} [options]
+   */
+  emit(values, options) {
+    const tuple = encodeTuple(values);
+    const scope = this.#scopes.getStore();
+    if (options === undefined && scope?.running && scope.count === 1 && this.#autoAnchor) {
+      scope.add(tuple, "", scope.first, null);
+      if (scope.size >= this.bufferChars && !scope.failed) this.#commit(scope);
+      return undefined;
+    }
+    checkOptions((options ??= {}), EMIT_OPTIONS);
+    const anchors = options.anchors === undefined ? this.#defaultAnchors(scope) : idsOf(options.anchors);
+    const input = anchors?.length === 1 ? anchors[0] : 0;
+    const route = routeOf(options) + (anchors === null || input !== 0 ? "" : `,"anchors":[${anchors}]`);
+    // With manual acks, other tuples may count on this emit whatever becomes of the running handler.
+    const independent = !scope?.running || (!this.#autoAck && options.anchors !== undefined);
+    if (scope?.failed && options.anchors === undefined) return options.needTaskIds ? Promise.resolve([]) : undefined;
+
+    const holder = scope?.running && !scope.failed ? scope : new Scope(0, 0, 0);
+    let tasks;
+    if (options.needTaskIds) tasks = new Promise((resolve) => holder.add(tuple, route, input, resolve));
+    else holder.add(tuple, route, input, null);
+    if (independent || tasks || holder !== scope) {
+      this.#commit(holder);
+      this.flushSoon();
+    } else if (holder.size >= this.bufferChars) {
+      this.#commit(holder);
+    }
+    return tasks;
+  }
+
+  /**
+   * Returns the ids that an emit is anchored to when it names none, or null if it is a new record.
+   * @param {Scope | undefined} scope
+   */
+  #defaultAnchors(scope) {
+    if (scope === undefined || scope.count === 0) return null;
+    if (!this.#autoAnchor) return [];
+    if (scope.running || !this.#autoAck) return scope.ids();
+    if (!this.#warnedOfLateEmit && !scope.failed) {
+      this.#warnedOfLateEmit = true;
+      this.#bolt.reportError(new Error("an emit came after its input was acked: is an await missing?"));
+    }
+    return null;
+  }
+
+  /** @param {Inputs} tups */
+  ack(tups) {
+    const ids = idsOf(tups);
+    if (this.#autoAck) return;
+    // An ack must follow the emits that are anchored to its tuples.
+    for (const scope of this.#scopesOf(ids)) if (!scope.failed) scope.commit(this.outbox);
+    this.#settle({ command: "ack", ids });
+  }
+
+  /**
+   * @param {"fail" | "reject"} command
+   * @param {Inputs} tups
+   * @param {string} error
+   */
+  refuse(command, tups, error) {
+    const ids = idsOf(tups);
+    for (const scope of this.#scopesOf(ids)) scope.failed ||= scope.count === 1;
+    this.#settle({ command, ids, error });
+  }
+
+  /** @param {{ command: string, ids: number[], error?: string }} message */
+  #settle(message) {
+    if (message.ids.length === 0) return;
+    for (const scope of this.#scopesOf(message.ids)) {
+      for (const id of message.ids) if (scope.has(id)) this.#settled.add(id);
+    }
+    this.outbox.follow(frame(message));
+    this.flushSoon();
+  }
+
+  /**
+   * Returns the running handlers that were given any of these inputs.
+   * @param {number[]} ids
+   */
+  #scopesOf(ids) {
+    const current = this.#scopes.getStore();
+    const running = current?.running ? [current, ...this.#waiting] : [...this.#waiting];
+    return running.filter((scope) => ids.some((id) => scope.has(id)));
+  }
+
+  /**
+   * @param {Inputs | undefined} tups
+   * @param {number | undefined} secs
+   */
+  extend(tups, secs) {
+    const scope = this.#scopes.getStore();
+    if (tups !== undefined) this.send({ command: "extend", ids: idsOf(tups), secs });
+    else if (scope === undefined) throw new TypeError("outside a handler, extend needs the tuples to extend");
+    else if (scope.count > 0) this.send({ command: "extend", ids: scope.ids(), secs });
+    else if (scope.running) this.send({ command: "progress", call: scope.call, count: 0 });
+  }
+}
+
+/** @param {Inputs} tups */
+function idsOf(tups) {
+  const list = typeof tups === "object" && tups !== null && Symbol.iterator in tups ? tups : [tups];
+  return Array.from(list, (tup) => {
+    if (!Number.isSafeInteger(tup?.id)) throw new TypeError("expected an input tuple, or a list of them");
+    return tup.id;
+  });
+}
+
+/**
+ * A generator's body would never run, and its input would be acked all the same.
+ * @param {any} result
+ */
+function refuseGenerator(result) {
+  if (result?.[Symbol.toStringTag]?.endsWith("Generator")) throw new TypeError("a handler must call emit, not yield");
+  return result;
+}
+
+exports.BoltRunner = BoltRunner;

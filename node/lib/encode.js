@@ -1,0 +1,131 @@
+"use strict";
+// Writes JSON, refusing whatever JSON.stringify would alter without a word.
+
+const { spellings } = require("./decode.js");
+
+const MAX_DEPTH = 500;
+
+/** JSON text that is emitted as it is. */
+class RawJSON {
+  /** @param {string} text */
+  constructor(text) {
+    /** @readonly */
+    this.rawJSON = text;
+    Object.freeze(this);
+  }
+}
+
+/** @param {string} text */
+function rawJSON(text) {
+  if (typeof text !== "string") throw new TypeError(`rawJSON needs a string, not ${typeof text}`);
+  JSON.parse(text);
+  return new RawJSON(text.replace(/[\r\n]/g, ""));
+}
+
+/** @param {number} number */
+function float(number) {
+  if (!Number.isFinite(number)) throw new TypeError(`float needs a finite number, not ${String(number)}`);
+  const text = Math.abs(number) > Number.MAX_SAFE_INTEGER ? number.toExponential() : String(number);
+  return new RawJSON(/[.e]/.test(text) ? text : `${text}.0`);
+}
+
+/** A value that cannot be emitted. `path` says where in the tuple it is. */
+class UnsendableError extends TypeError {
+  name = "UnsendableError";
+  path = "";
+}
+
+/**
+ * Returns the JSON text of a tuple.
+ * @param {readonly unknown[]} values
+ */
+function encodeTuple(values) {
+  if (!Array.isArray(values)) throw new TypeError("emit needs an array of values, as in emit([word])");
+  try {
+    return encode(values);
+  } catch (error) {
+    if (!(error instanceof UnsendableError)) throw error;
+    throw new UnsendableError(`cannot emit values${error.path.slice(0, 80)}: ${error.message}`);
+  }
+}
+
+/**
+ * @param {any} value
+ * @returns {string}
+ */
+function encode(value, depth = 0) {
+  switch (typeof value) {
+    case "string":
+      return JSON.stringify(value);
+    case "number":
+      return encodeNumber(value);
+    case "bigint":
+    case "boolean":
+      return String(value);
+    case "object":
+      return value === null ? "null" : encodeObject(value, depth + 1);
+    default:
+      throw new UnsendableError(`JSON cannot carry ${value === undefined ? "undefined" : `a ${typeof value}`}`);
+  }
+}
+
+/** @param {number} number */
+function encodeNumber(number) {
+  const size = Math.abs(number);
+  if (!Number.isFinite(number)) throw new UnsendableError(`JSON cannot carry ${number}`);
+  // From 1e21 a number is written with an exponent, and so no longer passes for an exact integer.
+  if (size > Number.MAX_SAFE_INTEGER && size < 1e21) {
+    throw new UnsendableError(
+      `${number} is past 2^53 and may have been rounded: use a BigInt, or float(x) if it need not be exact`,
+    );
+  }
+  return String(number);
+}
+
+/**
+ * @param {any} object
+ * @param {number} depth
+ */
+function encodeObject(object, depth) {
+  if (depth > MAX_DEPTH) throw new UnsendableError(`it is circular, or nested more than ${MAX_DEPTH} deep`);
+  if (Array.isArray(object)) {
+    let text = "[";
+    for (let i = 0; i < object.length; i++) text += (i > 0 ? "," : "") + encodeMember(object, i, depth);
+    return `${text}]`;
+  }
+  if (object instanceof RawJSON) return object.rawJSON;
+  if (object instanceof Date && Number.isNaN(object.getTime())) throw new UnsendableError("it is an invalid Date");
+  if (typeof object.toJSON === "function" && !ArrayBuffer.isView(object)) return encode(object.toJSON(), depth);
+  const kind = Object.prototype.toString.call(object).slice("[object ".length, -1);
+  if (kind !== "Object") throw new UnsendableError(`JSON cannot carry a value of type ${kind}`);
+  const keys = Object.keys(object).filter((key) => object[key] !== undefined);
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${encodeMember(object, key, depth)}`).join()}}`;
+}
+
+/**
+ * Returns the JSON text of owner[key], with a number spelt as it was when it arrived.
+ * @param {any} owner
+ * @param {string | number} key
+ * @returns {string}
+ */
+function encodeMember(owner, key, depth = 0) {
+  const value = owner[key];
+  if (typeof value === "number") {
+    const spelling = spellings.get(owner)?.get(key);
+    if (spelling !== undefined && Object.is(Number(spelling), value)) return spelling;
+  }
+  try {
+    return encode(value, depth);
+  } catch (error) {
+    if (error instanceof UnsendableError) error.path = `[${JSON.stringify(key)}]${error.path}`;
+    throw error;
+  }
+}
+
+exports.RawJSON = RawJSON;
+exports.UnsendableError = UnsendableError;
+exports.encode = encode;
+exports.encodeMember = encodeMember;
+exports.encodeTuple = encodeTuple;
+exports.float = float;
+exports.rawJSON = rawJSON;

@@ -1,0 +1,69 @@
+"use strict";
+
+/** @typedef {import("./outbox.js").Span} Span */
+
+/**
+ * One run of a bolt's handler. It holds that run's emits until they are committed to the outbox, so
+ * that a failure drops them and no others.
+ */
+class Scope {
+  /** @type {Span[]} */
+  spans = [];
+  /** The length of the text in spans. */
+  size = 0;
+  /** Whether the handler has yet to return. */
+  running = true;
+  /** Whether the handler threw, or its input was failed or rejected. */
+  failed = false;
+
+  /**
+   * @param {number} call
+   * @param {number} first The id of the handler's first input.
+   * @param {number} count How many inputs it has: one, a batch, or none for a tick or finish.
+   */
+  constructor(call, first, count) {
+    this.call = call;
+    this.first = first;
+    this.count = count;
+  }
+
+  /** @param {number} id */
+  has(id) {
+    return id >= this.first && id < this.first + this.count;
+  }
+
+  ids() {
+    return Array.from({ length: this.count }, (_, i) => this.first + i);
+  }
+
+  /**
+   * @param {string} tuple
+   * @param {string} route
+   * @param {number} input
+   * @param {Span["onTasks"]} onTasks
+   */
+  add(tuple, route, input, onTasks) {
+    const last = this.spans.length > 0 ? this.spans[this.spans.length - 1] : null;
+    if (last !== null && last.route === route && last.input === input && onTasks === null) {
+      last.tuples += `,${tuple}`;
+      last.count++;
+    } else {
+      this.spans.push({ route, input, tuples: tuple, count: 1, ids: "", onTasks });
+    }
+    this.size += tuple.length;
+  }
+
+  /** @param {import("./outbox.js").Outbox} outbox */
+  commit(outbox) {
+    if (this.size === 0) return;
+    for (const span of this.spans) outbox.add(span);
+    this.drop();
+  }
+
+  drop() {
+    this.spans = [];
+    this.size = 0;
+  }
+}
+
+exports.Scope = Scope;

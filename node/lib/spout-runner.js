@@ -1,0 +1,168 @@
+"use strict";
+
+const { performance } = require("node:perf_hooks");
+const { inspect } = require("node:util");
+const { UnsendableError, encode, encodeTuple } = require("./encode.js");
+const { checkOptions, frame, routeOf } = require("./outbox.js");
+const { Runner, isThenable } = require("./runner.js");
+
+/** @typedef {import("./spout.js").Spout} Spout */
+/** @typedef {import("./outbox.js").Span} Span */
+
+const EMIT_OPTIONS = ["id", "stream", "task", "needTaskIds"];
+/** How long a call goes on asking for tuples. */
+const TURN_MS = 5;
+/** How long a call waits for an async nextTuple before it is closed without it. */
+const PATIENCE_MS = 50;
+
+class SpoutRunner extends Runner {
+  ended = false;
+  #spout;
+  #base;
+  #emitted = 0;
+  /** Whether a call is open. A spout may write emits only then. */
+  #calling = false;
+  /** @type {Request | null} A nextTuple that no call has seen the end of. There is never a second. */
+  #request = null;
+
+  /**
+   * @param {Spout} spout
+   * @param {Spout} base Has the methods that the spout has not overridden.
+   * @param {(text: string) => void} write
+   */
+  constructor(spout, base, write) {
+    super(spout, "spout", write);
+    this.#spout = spout;
+    this.#base = base;
+  }
+
+  traits() {
+    const [spout, base] = [this.#spout, this.#base];
+    if (spout.nextTuple === base.nextTuple) throw new TypeError(`${spout.constructor.name} must define nextTuple`);
+    return { ack: spout.ack !== base.ack, fail: spout.fail !== base.fail };
+  }
+
+  /** @param {import("./runner.js").Call} call */
+  async answer({ command, call, max, acks = [], fails = [] }) {
+    if (command !== "next" && command !== "activate" && command !== "deactivate") return;
+    this.#calling = true;
+    if (this.outbox.size > 0) this.flushSoon();
+    if (command === "next") {
+      await this.#deliver(acks, this.#spout.ack);
+      await this.#deliver(fails, this.#spout.fail);
+      await this.#fill(max);
+    } else {
+      await this.#spout[command]();
+    }
+    // A nextTuple that said done and is still running may yet emit.
+    this.outbox.follow(frame({ command: "done", call, end: (this.ended && this.#request === null) || undefined }));
+    this.flush();
+    this.#calling = false;
+  }
+
+  flush() {
+    if (this.#calling) super.flush();
+  }
+
+  /**
+   * @param {unknown[]} ids
+   * @param {(id: unknown) => unknown} handler
+   */
+  async #deliver(ids, handler) {
+    for (const id of ids) {
+      const result = handler.call(this.#spout, id);
+      if (isThenable(result)) await result;
+    }
+  }
+
+  /**
+   * Asks for tuples until there are enough, a request yields none, or the turn is over.
+   * @param {number} max
+   */
+  async #fill(max) {
+    const [start, turnEnds] = [this.#emitted, performance.now() + TURN_MS];
+    while (this.#emitted < start + max && (!this.ended || this.#request !== null)) {
+      const before = this.#emitted;
+      const result = this.#request === null ? this.#spout.nextTuple() : undefined;
+      if (isThenable(result)) this.#request = new Request(result);
+      if (this.#request !== null) {
+        const hasNews = before > start || this.outbox.size > 0;
+        if (!(await this.#request.endsWithin(hasNews ? TURN_MS : PATIENCE_MS))) break;
+        this.#request = null;
+      }
+      if (this.#emitted === before || performance.now() >= turnEnds) break;
+    }
+  }
+
+  /**
+   * @param {readonly unknown[]} values
+   * @param {import("../types/index.js").SpoutEmitOptions} options
+   */
+  emit(values, options) {
+    checkOptions(options, EMIT_OPTIONS);
+    if (options.needTaskIds && !this.started) throw new Error("a spout cannot ask for task ids in initialize");
+    /** @type {Span} */
+    const span = {
+      route: routeOf(options),
+      input: 0,
+      tuples: this.#encode(values),
+      count: 1,
+      ids: encode(options.id ?? null),
+      onTasks: null,
+    };
+    const tasks = options.needTaskIds ? new Promise((resolve) => (span.onTasks = resolve)) : undefined;
+    this.outbox.add(span);
+    this.#emitted++;
+    if (this.outbox.size >= this.bufferChars) this.flush();
+    else if (tasks) this.flushSoon();
+    return tasks;
+  }
+
+  /** @param {readonly unknown[]} values */
+  #encode(values) {
+    try {
+      return encodeTuple(values);
+    } catch (error) {
+      if (!(error instanceof UnsendableError)) throw error;
+      // Throwing would restart the spout, only to meet the same record again. A description is no
+      // tuple, so the worker dead-letters it in the record's place.
+      this.component.reportError(error);
+      return JSON.stringify(`${error.message}: ${inspect(values)}`);
+    }
+  }
+}
+
+/** An async nextTuple, which any number of calls may wait for in turn. */
+class Request {
+  #promise;
+  #ended = false;
+  #wake = () => {};
+
+  /** @param {PromiseLike<unknown>} result */
+  constructor(result) {
+    const end = () => {
+      this.#ended = true;
+      this.#wake();
+    };
+    this.#promise = Promise.resolve(result);
+    this.#promise.then(end, end);
+  }
+
+  /**
+   * Resolves to whether it ended in time. If it threw, so does this.
+   * @param {number} ms
+   */
+  async endsWithin(ms) {
+    await undefined; // one that never really waited ends here, with no timer
+    if (!this.#ended) {
+      let timer;
+      await new Promise((resolve) => (timer = setTimeout((this.#wake = () => resolve(null)), ms)));
+      clearTimeout(timer);
+    }
+    if (!this.#ended) return false;
+    await this.#promise;
+    return true;
+  }
+}
+
+exports.SpoutRunner = SpoutRunner;
