@@ -23,18 +23,24 @@ func migrationExample(t *testing.T) *testkit.Project {
 
 var loggedCount = regexp.MustCompile(`word\W+(\w+)\W+count\W+(\d+)`)
 
-// wantCounts runs the example until it has logged one running count for each word of its input.
+// exampleCounts is the running count that each word of the example's input gets.
+var exampleCounts = strings.Split(
+	"drives 1,falls 1,fills 1,on 1,rain 1,rain 2,rain 3,river 1,roof 1,the 1,the 2,the 3,the 4,the 5,wind 1", ",")
+
+func countsIn(log string) (counts []string) {
+	for _, match := range loggedCount.FindAllStringSubmatch(log, -1) {
+		counts = append(counts, match[1]+" "+match[2])
+	}
+	slices.Sort(counts)
+	return counts
+}
+
+// wantCounts runs the example until it has logged as many counts as it should.
 func wantCounts(t *testing.T, p *testkit.Project, args ...string) {
 	t.Helper()
-	wanted := strings.Split("drives 1,falls 1,fills 1,on 1,rain 1,rain 2,rain 3,river 1,roof 1,the 1,the 2,the 3,the 4,the 5,wind 1", ",")
 	run := p.Start(append([]string{"run"}, args...)...)
-	run.WaitFor("every count", func() bool { return len(loggedCount.FindAllString(run.Stderr(), -1)) >= len(wanted) })
-	var got []string
-	for _, match := range loggedCount.FindAllStringSubmatch(run.Interrupt().WantStatus(0).Stderr, -1) {
-		got = append(got, match[1]+" "+match[2])
-	}
-	slices.Sort(got)
-	want(t, got, wanted)
+	run.WaitFor("every count", func() bool { return len(countsIn(run.Stderr())) >= len(exampleCounts) })
+	want(t, countsIn(run.Interrupt().WantStatus(0).Stderr), exampleCounts)
 }
 
 func listFiles(t *testing.T, dir string) (names []string) {
@@ -105,6 +111,16 @@ func TestJarRuns(t *testing.T) {
 	t.Parallel()
 	p := jarOf(t, migrationExample(t))
 	wantCounts(t, p, "app.jar", "--filter", "dev.properties")
+}
+
+func TestJarRunsOnAClusterFromStormsCommandLine(t *testing.T) {
+	t.Parallel()
+	p := testkit.StartCluster(t, 1).Join(jarOf(t, migrationExample(t)))
+	p.MustRun("jar", "app.jar", "org.apache.storm.flux.Flux", "--remote", "--filter", "dev.properties",
+		"--resource", "/wordcount.yaml", "-c", "topology.workers=2")
+	logs := p.Start("logs", "storm-wordcount", "log", "--follow")
+	logs.WaitFor("every count", func() bool { return len(countsIn(logs.Stdout())) >= len(exampleCounts) })
+	want(t, countsIn(logs.Stdout()), exampleCounts)
 }
 
 func TestStormsCommandLineForAJar(t *testing.T) {

@@ -5,17 +5,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"rainband/daemon/internal/connector/file"
-	"rainband/daemon/internal/connector/log"
-	"rainband/daemon/internal/connector/stdout"
-	"rainband/daemon/internal/deps"
-	"rainband/daemon/internal/sdkpath"
+	"rainband/daemon/internal/console"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/topology/source"
 	"rainband/shell-adapters/pipe"
@@ -85,7 +80,7 @@ func (f *topologyFlags) loadToRun(ctx context.Context, args []string) (loaded, e
 		return loaded{}, err
 	}
 	result, err := f.loadArgs(ctx, args)
-	result.WriteOutputsIn(workDir, slices.Concat(file.Builtins(), stdout.Builtins(), log.Builtins()))
+	result.WriteOutputsIn(workDir, builtins())
 	return result, err
 }
 
@@ -104,7 +99,7 @@ func (f *topologyFlags) load(ctx context.Context, path string) (loaded, error) {
 
 func (f *topologyFlags) options() (options source.Options, err error) {
 	options = source.Options{Flux: f.flux, ProgramEnv: programEnv, Stderr: os.Stderr}
-	options.Options = topology.Options{Vars: map[string]string{}, CheckPipe: checkPipe, Builtins: slices.Concat(file.Builtins(), stdout.Builtins(), log.Builtins())}
+	options.Options = topology.Options{Vars: map[string]string{}, CheckPipe: checkPipe, Builtins: builtins()}
 	for _, assignment := range f.vars {
 		name, value, hasValue := strings.Cut(assignment, "=")
 		if !hasValue || name == "" {
@@ -119,13 +114,12 @@ func (f *topologyFlags) options() (options source.Options, err error) {
 	return options, err
 }
 
-// programEnv is the environment of a program that prints a topology.
+// programEnv gives a program that prints a topology what the components in its folder get.
 func programEnv(ctx context.Context, dir string) ([]string, error) {
-	env, err := sdkpath.Env(os.Environ())
-	if err != nil {
-		return nil, err
-	}
-	return deps.Install(ctx, dir, env, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	screen := console.Open(false)
+	defer screen.Close()
+	options, err := workerOptions(ctx, &topology.Topology{}, dir, slog.New(screen.Handler()))
+	return options.Env, err
 }
 
 func checkPipe(role topology.Role, spec topology.Pipe) error {

@@ -110,7 +110,7 @@ func literalWords(words []*syntax.Word) []string {
 		if !isLiteral(word) {
 			break
 		}
-		fields, err := expand.Fields(nil, word)
+		fields, err := expand.Fields(&expand.Config{}, word)
 		if err != nil || len(fields) != 1 {
 			break
 		}
@@ -190,24 +190,26 @@ func (l *loader) hasDependencies() bool {
 }
 
 var (
-	interpreter = regexp.MustCompile(`^(python[\d.]*|pypy3?|node(js)?|ruby[\d.]*|(ba|z|da)?sh|perl|php|lua|Rscript|[gm]?awk|sed|jq)$`)
-	scriptName  = regexp.MustCompile(`^[^\s{}'"=$;|()]*[^\s./]\.(py|[cm]?[jt]s|rb|(ba)?sh|pl|php|lua|R|awk|sed|jq)$`)
+	interpreter = regexp.MustCompile(`^(python[\d.]*|pypy3?|node(js)?|ruby[\d.]*|(ba|z|da)?sh|perl|php|lua|Rscript)$`)
+	scriptName  = regexp.MustCompile(`\.(py|[cm]?[jt]s|rb|(ba)?sh|pl|php|lua|R)$`)
 	// harmlessFlag matches the flags after which an interpreter's next word is still its script.
-	harmlessFlag = regexp.MustCompile(`^(-[uBOEsSIwfx]+|--[\w-]+=.*)$`)
+	harmlessFlag = regexp.MustCompile(`^(-[uBOwx]+|--[\w-]+=.*)$`)
 )
 
-// checkScript looks for the file in a command such as `python3 -u split.py`.
+// checkScript looks for the file in a command such as `python3 -u split.py` or `awk -f sum.awk`.
 func (l *loader) checkScript(d *draft, at yamlfile.Place, argv []string) {
-	if !interpreter.MatchString(filepath.Base(argv[0])) {
-		return
-	}
-	for _, arg := range argv[1:] {
-		if !harmlessFlag.MatchString(arg) {
-			if scriptName.MatchString(arg) && !filepath.IsAbs(arg) {
-				l.requireFile(d, at, arg)
-			}
-			return
+	script := ""
+	switch program, args := filepath.Base(argv[0]), argv[1:]; {
+	case slices.Contains([]string{"awk", "gawk", "mawk", "sed"}, program) && len(args) > 1 && args[0] == "-f" && args[1] != "-":
+		script = args[1]
+	case interpreter.MatchString(program):
+		if first := slices.IndexFunc(args, func(arg string) bool { return !harmlessFlag.MatchString(arg) }); first >= 0 &&
+			!strings.HasPrefix(args[first], "-") && scriptName.MatchString(args[first]) {
+			script = args[first]
 		}
+	}
+	if script != "" && !filepath.IsAbs(script) {
+		l.requireFile(d, at, script)
 	}
 }
 

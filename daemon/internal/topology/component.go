@@ -65,6 +65,11 @@ func (l *loader) components(node *yamlfile.Node, role Role, conf config.Values) 
 
 func (l *loader) component(d *draft, conf config.Values) {
 	l.checkComponentKeys(d)
+	for _, key := range []string{"run", "pipe", "with", "env"} {
+		if node := d.node.Get(key); !node.Absent() {
+			l.CheckComments(node)
+		}
+	}
 	d.Config = l.configuration(d.node.Get("config"), config.ComponentScope)
 	d.Env = l.environment(d.node.Get("env"))
 	d.Placement = l.textMap(d.node.Get("placement"), "placement")

@@ -120,6 +120,7 @@ func (l *loader) configuration(node *yamlfile.Node, scope config.Scope) config.V
 	if node.Absent() {
 		return nil
 	}
+	l.CheckComments(node)
 	return config.ReadLayer(l.Report, l.fill(node), scope)
 }
 

@@ -45,6 +45,8 @@ type Node struct {
 	Pairs   []Pair
 
 	dialect Dialect
+	// cut says that Comment seems to be a part of the value.
+	cut bool
 }
 
 // Pair is one entry of a map. Its Place is the key's.

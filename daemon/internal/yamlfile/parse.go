@@ -166,7 +166,7 @@ func (b *treeBuilder) pairs(raw *yaml.Node, depth int) []Pair {
 			b.report.Errorf(key.Place, "%q is already set on line %d; remove or rename one of them", key.Text, first)
 		default:
 			lineOf[key.Text] = key.Line
-			b.checkLostValue(key, raw.Content[i], value)
+			b.markLostValue(key, raw.Content[i], value)
 			pairs = append(pairs, Pair{key.Place, key.Text, value})
 		}
 	}
@@ -199,6 +199,6 @@ func (b *treeBuilder) scalar(node *Node, raw *yaml.Node) {
 	node.Plain = raw.Style == 0 || raw.Style == yaml.TaggedStyle && raw.Tag != "!!str"
 	if node.Plain {
 		node.Comment = raw.LineComment
-		b.checkCutValue(node)
+		b.markCutValue(node)
 	}
 }

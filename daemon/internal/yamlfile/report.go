@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/agext/levenshtein"
+
+	"rainband/daemon/internal/terminal"
 )
 
 // These bound a report, and with it the work spent on suggestions. Aliases can repeat one mistake many times.
@@ -50,7 +50,7 @@ func (r *Report) Errorf(at Place, format string, args ...any) {
 // Notef records something that the user should know.
 func (r *Report) Notef(at Place, format string, args ...any) {
 	if len(r.Notes) < maxProblems {
-		r.Notes = append(r.Notes, printable(at.String()+": "+fmt.Sprintf(format, args...)))
+		r.Notes = append(r.Notes, terminal.Line(at.String()+": "+fmt.Sprintf(format, args...)))
 	}
 }
 
@@ -75,22 +75,9 @@ func (r *Report) Err() error {
 		lines = append(lines, fmt.Sprintf("%d mistakes:", len(r.problems)))
 	}
 	for _, found := range r.problems {
-		lines = append(lines, printable(found.String()+": "+found.message))
+		lines = append(lines, terminal.Line(found.String()+": "+found.message))
 	}
 	return errors.New(strings.Join(lines, "\n"))
-}
-
-// printable spells out control characters, so that a file's text cannot drive the terminal.
-func printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }
 
 // Nearest returns the choice that word is probably a misspelling of, or "".

@@ -17,19 +17,34 @@ func (b *treeBuilder) seemsCut(node *Node, before, comment string) bool {
 		strings.Contains(b.lines[node.Line-1], before+" "+comment)
 }
 
-// checkCutValue reports `grep #tag`, which YAML reads as `grep`.
-func (b *treeBuilder) checkCutValue(node *Node) {
-	if value, _ := node.resolve(); value == node.Text && b.seemsCut(node, node.Text, node.Comment) {
-		b.report.Errorf(node.Place, "YAML reads %q as a comment, which leaves %q; put the whole value in quotes, "+
-			"or two spaces before a real comment", node.Comment, node.Text)
+// markCutValue notes `grep #tag`, which YAML reads as `grep`.
+func (b *treeBuilder) markCutValue(node *Node) {
+	value, _ := node.resolve()
+	node.cut = value == node.Text && b.seemsCut(node, node.Text, node.Comment)
+}
+
+// markLostValue notes `colour: #fff`, which YAML reads as null.
+func (b *treeBuilder) markLostValue(key *Node, raw *yaml.Node, value *Node) {
+	if value.Absent() && value.Text == "" && b.seemsCut(key, key.Text+":", raw.LineComment) {
+		value.Place, value.Comment, value.cut = key.Place, raw.LineComment, true
 	}
 }
 
-// checkLostValue reports `colour: #fff`, which YAML reads as null.
-func (b *treeBuilder) checkLostValue(key *Node, raw *yaml.Node, value *Node) {
-	if value.Absent() && value.Text == "" && b.seemsCut(key, key.Text+":", raw.LineComment) {
-		b.report.Errorf(key.Place, "YAML reads %q as a comment, which leaves %s empty; put the value in quotes",
-			raw.LineComment, key.Text)
+// CheckComments reports values, at any depth, of which a `#` seems to have taken a part. It is for free
+// text, where no other check would notice.
+func (r *Report) CheckComments(n *Node) {
+	if n == nil {
+		return
+	}
+	if n.cut {
+		r.Errorf(n.Place, "YAML reads %q as a comment, which leaves %s; put the whole value in quotes, "+
+			"or two spaces before a real comment", n.Comment, n.Describe())
+	}
+	for _, item := range n.Items {
+		r.CheckComments(item)
+	}
+	for _, pair := range n.Pairs {
+		r.CheckComments(pair.Value)
 	}
 }
 

@@ -9,7 +9,9 @@ import (
 
 func readAsJSON(text string, dialect Dialect) (string, error) {
 	var report Report
-	value := report.Value(report.Parse("f", []byte(text), dialect))
+	root := report.Parse("f", []byte(text), dialect)
+	report.CheckComments(root)
+	value := report.Value(root)
 	if report.Failed() {
 		return "", report.Err()
 	}
@@ -56,8 +58,8 @@ func TestTraps(t *testing.T) {
 		"```yaml\na: 1\n```":           `f:1: this line is a Markdown fence`,
 		"a: grep #tag":                 `f:1: YAML reads "#tag" as a comment, which leaves "grep"`,
 		"a: cut -d # -f1":              `f:1: YAML reads "# -f1" as a comment`,
-		"a:\n  colour: #fff\n  b: 1":   `f:2: YAML reads "#fff" as a comment, which leaves colour empty`,
-		"a:\n  colour: #fff\n":         `f:2: YAML reads "#fff" as a comment, which leaves colour empty`,
+		"a:\n  colour: #fff\n  b: 1":   `f:2: YAML reads "#fff" as a comment, which leaves nothing`,
+		"a:\n  colour: #fff\n":         `f:2: YAML reads "#fff" as a comment, which leaves nothing`,
 		"x: 1\na: sed 's/: /=/'":       `f:2: a value that contains ": " needs quotes`,
 		"x: 1\na: {path: ${input}}":    `f:2: inside [ ] or { }, a ${...} needs quotes`,
 		`a: "\d+"`:                     `use single quotes`,

@@ -25,3 +25,9 @@ spouts:
   w: {pipe: cat, types: {lines: int}}    # ! has no output field "lines"; did you mean "line"?
   x: {pipe: cat, scope: all}             # ! scope is for bolts
   y: {run: {a: b}}                       # ! run must be a command or a list, not a map
+  z: {pipe: jq .event.ts}
+  cut:
+    pipe: grep #tag                      # ! as a comment, which leaves "grep"
+    env: #none
+  commented: #harmless
+    use: source #harmless
