@@ -62,7 +62,6 @@ class Packer:
     """Joins neighbouring emits that take the same route. Acks wait for the emits around them."""
 
     def __init__(self, *, ask: bool) -> None:
-        self.emit_frames = 0
         self._ask = ask
         self._frames: list[str] = []
         self._acks: list[int] = []
@@ -114,7 +113,6 @@ class Packer:
         if isinstance(anchors, int):
             anchors = f'"first":{anchors + 1 - len(self._counts)},"counts":{self._counts},'
         self._frames.append(rows_frame(self._route + anchors, self._rows, ask=self._ask))
-        self.emit_frames += 1
         self._rows = []
 
     def _end_emit_and_acks(self) -> None:

@@ -80,7 +80,7 @@ class Outbox:
         return self._inputs[turn : turn + 1]
 
     def emit(
-        self, row: str, stream: str | None, task: int | None, anchors: list[int] | None, *, ask: bool
+        self, row: str, stream: str | None, task: int | None, anchors: list[int] | None, ask: bool
     ) -> list[int] | None:
         """Add any emit. With `ask`, send it and return the tasks that got it."""
         size = self.size + len(row)
@@ -102,12 +102,19 @@ class Outbox:
                 self.flush()
             packer = Packer(ask=ask)
             packer.add([entry], self._anchoring(self.in_hand()))
-            tasks = self._runner.wire.ask(packer.frames(), int(ask))
-        return tasks[0] if ask else None
+            if ask:
+                return self._runner.wire.ask(packer.frames())
+            self._runner.wire.write(packer.frames())
+            return None
 
     def ack(self, ids: list[int]) -> None:
         """Add an ack."""
-        self._add(Ack(ids), len(ids))
+        if self.size < self.limit and self._owner == threading.get_ident():  # nobody else can be sending
+            self._bare = False
+            self.size += len(ids)
+            self.entries.append(Ack(ids))
+        else:
+            self._add(Ack(ids), len(ids))
 
     def refuse(self, command: str, ids: list[int], why: str) -> None:
         """Add a fail or a reject."""
@@ -153,9 +160,9 @@ class Outbox:
         if self._overdue():
             self._send_finished()
 
-    def flush(self, *, ask: bool = False) -> list[list[int]]:
-        """Send everything, even from the current turn. With `ask`, return each emit's tasks."""
-        return self._send(len(self.entries), self._progress(), ask=ask)
+    def flush(self) -> None:
+        """Send everything, even from the current turn."""
+        self._send(len(self.entries), self._progress())
 
     def _add(self, entry: Entry, size: int) -> None:
         with self._lock:
@@ -185,35 +192,37 @@ class Outbox:
     def _send_finished(self) -> None:
         self._send(self.ends[-1] if self.ends else 0, self._progress())
 
-    def _send(self, count: int, last: str, *, ask: bool = False) -> list[list[int]]:
+    def _send(self, count: int, last: str) -> None:
         """Write the first `count` entries, which take in every finished turn, and then `last`."""
         with self._lock:
-            frames, emits = self._pack(self.entries[:count], ask=ask) if count else ("", 0)
+            frames = self._pack(self.entries[:count]) if count else ""
             del self.entries[:count]
             self._reported += len(self.ends)
             self.ends.clear()
             self.size = 0
             self._bare = self._bare or all(isinstance(entry, str) for entry in self.entries)
             frames += self._runner.metrics.take_frames() + last
-            tasks = self._runner.wire.ask(frames, emits if ask else 0) if frames else []
+            self._runner.wire.write(frames)
             self._written_at = monotonic()
-            return tasks
 
-    def _pack(self, entries: list[Entry], *, ask: bool) -> tuple[str, int]:
-        """Return the messages for these entries, and how many of them are emits."""
+    def _pack(self, entries: list[Entry]) -> str:
+        """Return the messages for these entries."""
         ends = self.ends if self.ends[-1:] == [len(entries)] else [*self.ends, len(entries)]
         starts = [0, *ends]
         if self._bare and self._turn_each and self._runner.auto_anchor:
             first = self._inputs.start + self._reported
             keys = f'"first":{first},"counts":{list(map(sub, ends, starts))},'
             rows: list[str] = entries  # type: ignore[assignment]
-            return rows_frame(keys, rows, ask=ask), 1
-        packer = Packer(ask=ask)
+            return rows_frame(keys, rows, ask=False)
+        packer = Packer(ask=False)
+        if set(map(type, entries)) == {Ack}:  # their turns make no difference
+            packer.add(entries, NEW_RECORD)
+            return packer.frames()
         for turn, (start, end) in enumerate(zip(starts, ends), self._reported):
             if start < end:
                 inputs = self._inputs[turn : turn + 1] if self._turn_each else self._inputs
                 packer.add(entries[start:end], self._anchoring(inputs))
-        return packer.frames(), packer.emit_frames
+        return packer.frames()
 
     def _anchoring(self, inputs: Sequence[int]) -> Anchoring:
         if not inputs:

@@ -38,7 +38,7 @@ class RecordIds:
         """Return the JSON value that stands for an id."""
         if record_id is None or type(record_id) is int:
             return record_id
-        if type(record_id) is str and record_id.isascii():
+        if type(record_id) is str and record_id.isprintable():  # so it has no lone surrogate
             return record_id
         self._issued += 1
         handle = f"{self._life}-{self._issued}"
@@ -96,9 +96,7 @@ class SpoutRunner(Runner):
             self.invoke(hooks[call["command"]])
         self.flush(frame("done", call=call["call"], end=self.ended or None))
 
-    def emit(
-        self, text: str, record_id: object, stream: str | None, task: int | None, *, ask: bool
-    ) -> list[int] | None:
+    def emit(self, text: str, stream: str | None, task: int | None, record_id: object, ask: bool) -> list[int] | None:
         """Buffer an encoded tuple. With `ask`, send it and return the tasks that got it."""
         route = "" if stream is None and task is None else route_keys(stream, task)
         with self._lock:
@@ -110,19 +108,20 @@ class SpoutRunner(Runner):
                 self._size = len(text)
             self._pending.append((route, text, self.ids.send(record_id)))
             self._emitted += 1
-            return self.flush(ask=True)[0] if ask else None
+            return self.wire.ask(self._take_frames(ask=True)) if ask else None
 
-    def flush(self, last: str = "", *, ask: bool = False) -> list[list[int]]:
-        """Send the buffered tuples, and then `last`. With `ask`, return each tuple's tasks."""
+    def flush(self, last: str = "") -> None:
+        """Send the buffered tuples, and then `last`."""
         with self._lock:
-            frames = []
-            for route, run in groupby(self._pending, itemgetter(0)):
-                _, tuples, ids = zip(*run)
-                keys = f'{route}"ids":{json.dumps(ids)},'
-                frames.append(emit_frame(keys, ",".join(tuples), ask=ask))
-            self._pending, self._size = [], 0
-            text = "".join(frames) + self.metrics.take_frames() + last
-            return self.wire.ask(text, len(frames) if ask else 0)
+            self.wire.write(self._take_frames(ask=False) + self.metrics.take_frames() + last)
+
+    def _take_frames(self, *, ask: bool) -> str:
+        frames = []
+        for route, run in groupby(self._pending, itemgetter(0)):
+            _, tuples, ids = zip(*run)
+            frames.append(emit_frame(f'{route}"ids":{json.dumps(ids)},', ",".join(tuples), ask=ask))
+        self._pending, self._size = [], 0
+        return "".join(frames)
 
     def encode(self, values: object) -> str:
         """Return the JSON text of a tuple."""

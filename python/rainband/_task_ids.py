@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import weakref
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class TaskIds(list[int]):
     """A list that is filled when it is first used."""
 
-    __slots__ = ("__weakref__", "held_by")
+    __slots__ = ("held_by",)
 
     held_by: HeldEmit | None
 
@@ -36,29 +36,37 @@ for _name in vars(list).keys() - {"__new__", "__init__", "__getattribute__", "__
 setattr(TaskIds, "__radd__", lambda ids, other: other + list(ids))  # noqa: B010
 
 
+# Without reference counts, every emit is taken to have had its ids kept.
+_references: Callable[[object], int] = getattr(sys, "getrefcount", lambda _: 0)
+
+
 class HeldEmit:
-    """Holds the latest emit back until it is known whether its caller kept the task ids."""
+    """Holds the latest emit back until it is known whether its caller kept the task ids.
 
-    def __init__(self, send: Callable[..., list[int] | None]) -> None:
+    `send` takes the parts of `emit`, and whether to ask for task ids.
+    """
+
+    def __init__(self, send: Callable[[str, Any, Any, Any, bool], list[int] | None]) -> None:
+        self.emit: tuple[str, object, object, object] | None = None
+        """Set this after `release`, and hand `ids` to the caller."""
         self._send = send
-        self._held: tuple[weakref.ref[TaskIds], tuple[object, ...]] | None = None
-
-    def hold(self, *emit: object) -> TaskIds:
-        """Send the previous emit, and hold this one."""
-        self.release()
-        ids = TaskIds()
-        ids.held_by = self
-        self._held = weakref.ref(ids), emit
-        return ids
+        self._renew_ids()
+        self._unshared = _references(self.ids) or -1
 
     def release(self) -> None:
         """Send the held emit, asking for its task ids only if anybody can still look at them."""
-        if self._held is None:
+        if self.emit is None:
             return
-        (reference, emit), self._held = self._held, None
-        ids = reference()
-        if ids is None:
-            self._send(*emit, False)
-        else:
+        text, stream, task, link = self.emit
+        self.emit = None
+        if _references(self.ids) > self._unshared:
+            ids = self.ids
             ids.held_by = None
-            list.extend(ids, self._send(*emit, True) or ())
+            self._renew_ids()
+            list.extend(ids, self._send(text, stream, task, link, True) or ())
+        else:
+            self._send(text, stream, task, link, False)
+
+    def _renew_ids(self) -> None:
+        self.ids = TaskIds()
+        self.ids.held_by = self

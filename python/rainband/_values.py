@@ -20,6 +20,8 @@ class UnsendableError(ValueError):
 
 def encode_row(values: object) -> str:
     """Return the values as a JSON array without its brackets."""
+    if type(values) is list and len(values) == 1 and type(value := values[0]) is str and value.isascii():
+        return quote(value)
     if not isinstance(values, (list, tuple)):
         kind = type(values).__name__
         raise TypeError(f"emit takes a list of values, not {kind}: write emit([value])")

@@ -55,7 +55,7 @@ class Wire:
         self._arrived = threading.Condition()
         self._reading = False
         self._calls: deque[Message] = deque()
-        self._answers: dict[int, list[list[int]]] = {}
+        self._answers: dict[int, list[int]] = {}
         self._answered = 0
 
     def write(self, frames: str) -> None:
@@ -67,17 +67,14 @@ class Wire:
         except BrokenPipeError:
             raise HostGone from None
 
-    def ask(self, frames: str, emits: int) -> list[list[int]]:
-        """Write messages, of which `emits` ask for task ids, and return the ids for each tuple."""
-        if not emits:
-            self.write(frames)
-            return []
+    def ask(self, emit: str) -> list[int]:
+        """Write an emit of one tuple that asks for task ids, and return them."""
         with self._writing:
-            tickets = range(self._asked, self._asked + emits)
-            self._asked += emits
-            self.write(frames)
-        self._read_until(lambda: self._answered >= tickets.stop)
-        return [tasks for ticket in tickets for tasks in self._answers.pop(ticket)]
+            ticket = self._asked
+            self._asked += 1
+            self.write(emit)
+        self._read_until(lambda: ticket in self._answers)
+        return self._answers.pop(ticket)
 
     def next_call(self) -> Message:
         """Wait for the handshake or a call."""
@@ -108,7 +105,7 @@ class Wire:
 
     def _file(self, message: Message) -> None:
         if message.get("command") == "task_ids":
-            self._answers[self._answered] = message["tasks"]
+            self._answers[self._answered] = message["tasks"][0] or []
             self._answered += 1
         else:
             self._calls.append(message)

@@ -60,7 +60,7 @@ class Bolt(Component):
         With `need_task_ids` this waits for the worker, and returns the tasks that got the tuple.
         """
         if type(values) is list and len(values) == 1 and type(value := values[0]) is str and value.isascii():
-            row = quote(value)
+            row = quote(value)  # as encode_row would; this and the append below each save a call
         else:
             row = encode_row(values)
         outbox = self._rainband_outbox
@@ -95,9 +95,11 @@ class Bolt(Component):
         self._rainband_find_outbox().extend(None if tups is None else _ids(tups), secs)
 
     def _rainband_find_outbox(self) -> Outbox:
+        if self._rainband_outbox is not None:
+            return self._rainband_outbox
         if not isinstance(self._rainband_runner, BoltRunner):
             raise self._rainband_not_running()
-        return self._rainband_outbox or self._rainband_runner.find_outbox()
+        return self._rainband_runner.sole_outbox() or self._rainband_runner.find_outbox()
 
     def _rainband_attach(self, wire: Wire, handshake: Message) -> Runner:
         if any(_is_async(getattr(self, name)) for name in _HOOKS):

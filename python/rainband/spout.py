@@ -46,7 +46,7 @@ class Spout(Component):
         With `need_task_ids` this waits for the worker, and returns the tasks that got the tuple.
         """
         runner = self._rainband_spout_runner()
-        return runner.emit(runner.encode(values), id, stream, task, ask=need_task_ids)
+        return runner.emit(runner.encode(values), stream, task, id, ask=need_task_ids)
 
     def done(self) -> None:
         """Say that there is no more input. `ack` and `fail` are still called, and may emit."""

@@ -72,7 +72,7 @@ class Bolt:
 
     def run(self) -> None:
         """Serve the worker."""
-        _BoltAdapter(self).run()
+        _run(_BoltAdapter(self))
 
 
 class BasicBolt(Bolt):
@@ -102,41 +102,45 @@ class Spout:
 
     def run(self) -> None:
         """Serve the worker."""
-        _SpoutAdapter(self).run()
+        _run(_SpoutAdapter(self))
+
+
+class _Input(Tuple):
+    """A Tuple that is quick to make: all but its values is looked up when it is wanted."""
+
+    __init__ = object.__init__
+    _inner: tuples.Tuple
+
+    def __getattr__(self, name: str) -> object:
+        if name not in ("id", "component", "stream", "task"):
+            raise AttributeError(name)
+        return str(self._inner.id) if name == "id" else getattr(self._inner, name)
 
 
 class _Adapter:
     """Stands between a Storm component and the SDK. A process has one."""
 
-    running: _BoltAdapter | _SpoutAdapter
-
-    def __init__(self, send: Callable[..., list[int] | None]) -> None:
-        self._send = send
-        self._held = HeldEmit(send)
-        self._in_turn: int | None = None  # the thread on which we are calling user code
+    def __init__(self, send: Callable[[str, Any, Any, Any, bool], list[int] | None]) -> None:
+        self.send = send
+        self.held = HeldEmit(send)
+        self.thread = get_ident()
+        self.in_turn: int | None = None  # that thread, while it is in user code
 
     def take_turn(self, hook: Callable[..., object], *args: object) -> None:
-        self._in_turn = get_ident()
+        self.in_turn = self.thread
         try:
             hook(*args)
         finally:
-            self._in_turn = None
-            self._held.release()
-
-    def submit(self, text: str, stream: str | None, link: object, task: int | None) -> list[int]:
-        if self._in_turn == get_ident():
-            return self._held.hold(text, stream, link, task)
-        return self._send(text, stream, link, task, True) or []
+            self.in_turn = None
+            self.held.release()
 
     def release(self) -> None:
-        if self._in_turn == get_ident():
-            self._held.release()
+        if self.in_turn == get_ident():
+            self.held.release()
 
 
 class _BoltAdapter(_Adapter, bolt.Bolt):
     def __init__(self, user: Bolt) -> None:
-        super().__init__(self._send_row)
-        _Adapter.running = self
         self._user = user
         self._tuple: Tuple | None = None
         self.auto_ack = isinstance(user, BasicBolt)
@@ -144,12 +148,22 @@ class _BoltAdapter(_Adapter, bolt.Bolt):
     def initialize(self, conf: dict[str, Any], context: Context) -> None:
         if conf["rainband.batch"]["concurrency"] > 1:
             raise ValueError("Storm's API handles one tuple at a time: use tasks, not concurrency")
+        self.outbox = self._rainband_find_outbox()
+        super().__init__(self.outbox.emit)
         self._user.initialize(conf, context.raw)
 
     def process(self, tup: tuples.Tuple) -> None:
-        source = tup.source
-        self._tuple = Tuple(str(tup.id), source.component, source.stream, source.task, tup.values)
-        self.take_turn(self._user.process, self._tuple)
+        """Do as `take_turn` does, without the cost of calling it."""
+        self._tuple = wrapped = _Input()
+        wrapped._inner = tup
+        wrapped.values = tup.values
+        self.in_turn = self.thread
+        try:
+            self._user.process(wrapped)
+        finally:
+            self.in_turn = None
+            if self.held.emit is not None:
+                self.held.release()
 
     def process_tick(self) -> None:
         secs = self.conf.get("topology.tick.tuple.freq.secs")
@@ -158,20 +172,13 @@ class _BoltAdapter(_Adapter, bolt.Bolt):
 
     def anchor_ids(self, anchors: Iterable[Tuple] | None) -> list[int] | None:
         """Return the ids to anchor to, or None for the SDK's own choice: the tuple in hand."""
-        if self.auto_ack or (anchors == [self._tuple] and self._in_turn == get_ident()):
+        if anchors == [self._tuple] and self.in_turn == get_ident():
             return None
-        return [int(tup.id) for tup in anchors or () if tup.id != _TICK_ID]
-
-    def _send_row(
-        self, row: str, stream: str | None, anchors: list[int] | None, task: int | None, ask: bool
-    ) -> list[int] | None:
-        return self._rainband_find_outbox().emit(row, stream, task, anchors, ask=ask)
+        return [number for tup in anchors or () for number in _ids(tup)]
 
 
 class _SpoutAdapter(_Adapter, spout.Spout):
     def __init__(self, user: Spout) -> None:
-        super().__init__(self._send_text)
-        _Adapter.running = self
         self._user = user
         for name in ("ack", "fail", "activate", "deactivate"):
             hook = getattr(user, name)
@@ -179,20 +186,42 @@ class _SpoutAdapter(_Adapter, spout.Spout):
                 setattr(self, name, partial(self.take_turn, hook))
 
     def initialize(self, conf: dict[str, Any], context: Context) -> None:
-        self._user.initialize(conf, context.raw)
+        self.runner = self._rainband_spout_runner()
+        super().__init__(self.runner.emit)
+        self.take_turn(self._user.initialize, conf, context.raw)
 
     def next_tuple(self) -> None:
         self.take_turn(self._user.nextTuple)
 
-    def _send_text(self, text: str, stream: str | None, id: object, task: int | None, ask: bool) -> list[int] | None:
-        return self._rainband_spout_runner().emit(text, id, stream, task, ask=ask)
+
+_running: _BoltAdapter | _SpoutAdapter
 
 
-def emit(*args: Any, **keys: Any) -> list[int]:
-    """Emit as `emitBolt` or `emitSpout` does, and return the tasks that get the tuple."""
-    if isinstance(_Adapter.running, _BoltAdapter):
-        return emitBolt(*args, **keys)
-    return emitSpout(*args, **keys)
+def _run(adapter: _BoltAdapter | _SpoutAdapter) -> None:
+    global _running  # noqa: PLW0603 - Storm's functions take no component
+    _running = adapter
+    adapter.run()
+
+
+def emit(
+    tup: Sequence[Any], stream: str | None = None, anchors: Any = None, directTask: int | None = None, id: object = None
+) -> list[int]:
+    """Emit a tuple, and return the tasks that get it. A spout's third argument is its id."""
+    adapter = _running
+    link: object
+    if isinstance(adapter, _BoltAdapter):
+        text, link = encode_row(tup), None if adapter.auto_ack else adapter.anchor_ids(anchors)
+    else:
+        text, link = adapter.runner.encode(tup), anchors if id is None else id
+    if adapter.in_turn != get_ident():
+        return adapter.send(text, stream, directTask or None, link, True) or []
+    held = adapter.held
+    held.release()
+    held.emit = text, stream, directTask or None, link
+    return held.ids
+
+
+emitBolt = emitSpout = emit
 
 
 def emitDirect(task: int, *args: Any, **keys: Any) -> None:
@@ -200,64 +229,41 @@ def emitDirect(task: int, *args: Any, **keys: Any) -> None:
     emit(*args, **{**keys, "directTask": task})
 
 
-def emitBolt(
-    tup: Sequence[Any],
-    stream: str | None = None,
-    anchors: Iterable[Tuple] | None = None,
-    directTask: int | None = None,
-) -> list[int]:
-    """Emit from a bolt."""
-    adapter = _running_bolt()
-    return adapter.submit(encode_row(tup), stream, adapter.anchor_ids(anchors), directTask or None)
-
-
-def emitSpout(
-    tup: Sequence[Any], stream: str | None = None, id: object = None, directTask: int | None = None
-) -> list[int]:
-    """Emit from a spout."""
-    adapter = _Adapter.running
-    if not isinstance(adapter, _SpoutAdapter):
-        raise TypeError("only a spout may call emitSpout")
-    text = adapter._rainband_spout_runner().encode(tup)
-    return adapter.submit(text, stream, id, directTask or None)
-
-
 def ack(tup: Tuple) -> None:
     """Ack a tuple."""
     adapter = _running_bolt()
-    if tup.id != _TICK_ID and not adapter.auto_ack:
+    if not adapter.auto_ack:
         adapter.release()
-        adapter._rainband_find_outbox().ack([int(tup.id)])
+        adapter.outbox.ack(_ids(tup))
 
 
 def fail(tup: Tuple) -> None:
     """Fail a tuple."""
     adapter = _running_bolt()
-    if tup.id != _TICK_ID:
-        adapter.release()
-        adapter._rainband_find_outbox().refuse("fail", [int(tup.id)], "failed by the bolt")
+    adapter.release()
+    adapter.outbox.refuse("fail", _ids(tup), "failed by the bolt")
 
 
 def sync() -> None:
     """Show that a long piece of work is still going."""
-    if isinstance(_Adapter.running, _BoltAdapter):
-        _Adapter.running.extend()
+    if isinstance(_running, _BoltAdapter):
+        _running.extend()
 
 
 def reportError(msg: object) -> None:
     """Record an error of this component."""
-    _Adapter.running.report_error(msg)
+    _running.report_error(msg)
 
 
 def rpcMetrics(name: str, params: float | None) -> None:
     """Add `params`, or 1, to a counter."""
-    _Adapter.running.metrics.count(name, 1 if params is None else params)
+    _running.metrics.count(name, 1 if params is None else params)
 
 
 def log(msg: object, level: int = 2) -> None:
     """Log at a level from 0, trace, to 4, error."""
-    if hasattr(_Adapter, "running"):
-        _Adapter.running.log(msg, LEVELS[level] if level in range(len(LEVELS)) else "info")
+    if "_running" in globals():
+        _running.log(msg, LEVELS[level] if level in range(len(LEVELS)) else "info")
     else:
         sys.stderr.write(f"{msg}\n")
 
@@ -265,7 +271,13 @@ def log(msg: object, level: int = 2) -> None:
 logTrace, logDebug, logInfo, logWarn, logError = (partial(log, level=level) for level in range(5))
 
 
+def _ids(tup: Tuple) -> list[int]:
+    if isinstance(tup, _Input):
+        return [tup._inner.id]
+    return [] if tup.id == _TICK_ID else [int(tup.id)]
+
+
 def _running_bolt() -> _BoltAdapter:
-    if not isinstance(_Adapter.running, _BoltAdapter):
+    if not isinstance(_running, _BoltAdapter):
         raise TypeError("only a bolt may anchor, ack or fail")
-    return _Adapter.running
+    return _running

@@ -58,17 +58,13 @@ class _Loopback(Wire):
         self._tester = tester
 
     def write(self, frames: str) -> None:
-        self.ask(frames, 0)
-
-    def ask(self, frames: str, emits: int) -> list[list[int]]:
-        tasks: list[list[int]] = []
         with self._writing:
             for text in frames.split(END)[:-1]:
-                message = json.loads(text)
-                self._tester._receive(message)
-                if emits and message.get("need_task_ids"):
-                    tasks += ([message.get("task", _RECEIVER_TASK)] for _ in message["tuples"])
-        return tasks
+                self._tester._receive(json.loads(text))
+
+    def ask(self, emit: str) -> list[int]:
+        self.write(emit)
+        return [json.loads(emit.removesuffix(END)).get("task", _RECEIVER_TASK)]
 
 
 class _Tester:

@@ -16,7 +16,7 @@ module Rainband
     # The JSON value that stands for an id.
     def stand_in(id)
       return id if id.nil? || id.is_a?(Integer)
-      return -id if id.instance_of?(String) && id.ascii_only?
+      return -id if id.instance_of?(String) && id.encoding == Encoding::UTF_8 && id.valid_encoding?
 
       handle = "#{@life}-#{@issued += 1}"
       @held[handle] = id if @keep

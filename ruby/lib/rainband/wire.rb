@@ -76,7 +76,7 @@ module Rainband
     def file(message)
       return @calls << message unless message["command"] == "task_ids"
 
-      @answers[@answered += 1] = message["tasks"].first
+      @answers[@answered += 1] = message["tasks"].first || []
     end
   end
 end
