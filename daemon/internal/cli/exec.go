@@ -2,12 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"rainband/daemon/internal/sdkpath"
+	"rainband/daemon/internal/topology"
 	"rainband/multilang/process"
 )
 
@@ -16,19 +17,20 @@ func init() { register(execCommand) }
 func execCommand(*app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "exec -- COMMAND [ARG...]",
-		Short:   "Run a command, such as a test runner, with the SDKs on its search paths",
+		Short:   "Run a command, such as a test runner, with the SDKs and this folder's dependencies",
 		Example: "  rainband exec -- python3 -m unittest",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			env, err := sdkpath.Env(os.Environ())
+		RunE: func(command *cobra.Command, args []string) error {
+			log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+			options, err := workerOptions(command.Context(), &topology.Topology{}, ".", log)
 			if err != nil {
 				return err
 			}
-			program, err := process.LookPath(args[0], ".", env)
+			program, err := process.LookPath(args[0], ".", options.Env)
 			if err != nil {
 				return err
 			}
-			return fmt.Errorf("running %s: %w", program, syscall.Exec(program, args, env))
+			return fmt.Errorf("running %s: %w", program, syscall.Exec(program, args, options.Env))
 		},
 	}
 	command.Flags().SetInterspersed(false)

@@ -63,5 +63,3 @@ func Prepend(env []string, name, dir string) []string {
 	others := slices.DeleteFunc(filepath.SplitList(Lookup(env, name)), func(other string) bool { return other == dir })
 	return Set(env, name, strings.Join(append([]string{dir}, others...), string(filepath.ListSeparator)))
 }
-
-var lookup, set, prepend = Lookup, Set, Prepend

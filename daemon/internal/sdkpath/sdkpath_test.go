@@ -33,7 +33,7 @@ func TestTheBinaryCarriesEverySourceFileAndNoTests(t *testing.T) {
 	unwanted := regexp.MustCompile(`_test\.go$|/(testdata|internal|__pycache__|node_modules)/|/\.`)
 	repository := os.DirFS("../../..")
 	for _, dir := range []string{
-		"conf", "python/rainband", "python/shims", "ruby/lib", "ruby/shims", "node/shims",
+		"conf", "python/rainband", "python/shims", "ruby/lib", "ruby/shims", "node/lib", "node/shims",
 		"multilang/component", "multilang/protocol", "multilang/sdk",
 	} {
 		err := fs.WalkDir(repository, dir, func(path string, entry fs.DirEntry, err error) error {
