@@ -107,9 +107,9 @@ func (c *Cluster) AddSupervisor(slots int, settings ...string) *Daemon {
 }
 
 // Start starts the daemon, for the first time or after its end, and waits until it serves.
-func (d *Daemon) Start() {
+func (d *Daemon) Start(flags ...string) {
 	d.Machine.tb.Helper()
-	d.Process = d.Machine.Start(d.command)
+	d.Process = d.Machine.Start(append([]string{d.command}, flags...)...)
 	d.lives = append(d.lives, d.Process)
 	d.WaitForOutput(d.ready)
 }

@@ -31,6 +31,7 @@ func openClusterWorker(ctx context.Context, spec workerproc.Spec, network worker
 		return nil, err
 	}
 	options.Tasks, options.Network, options.DataDir = spec.Worker.Tasks, network, spec.DataDir
+	options.Factory = lastingOutputs{options.Factory, spec.DataDir}
 	options.DeadLetters = deadletter.NewFile(filepath.Join(spec.DataDir, "dead-letters", strconv.Itoa(spec.Worker.Port)+".jsonl"))
 	opened, err := worker.New(options)
 	if err != nil {

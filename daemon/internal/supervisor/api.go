@@ -8,9 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -81,7 +79,7 @@ func (s *supervisor) serveReports(response http.ResponseWriter, request *http.Re
 
 func (s *supervisor) serveLogs(response http.ResponseWriter, request *http.Request) {
 	topologyID := request.URL.Query().Get("topology")
-	query, err := parseLogQuery(request.URL.Query())
+	query, err := cluster.ParseLogQuery(request.URL.Query())
 	if !isName(topologyID) {
 		err = errors.New("topology must be a topology's id")
 	}
@@ -101,15 +99,4 @@ func (s *supervisor) serveLogs(response http.ResponseWriter, request *http.Reque
 	if send(nil) == nil {
 		_ = logs.Read(request.Context(), s.folders.logsOf(topologyID), query, send) // it fails only when the client leaves
 	}
-}
-
-func parseLogQuery(values url.Values) (query logs.Query, err error) {
-	query = logs.Query{Follow: values.Get("follow") == "true", Component: values.Get("component")}
-	if query.Tail, err = strconv.Atoi(cmp.Or(values.Get("tail"), "-1")); err != nil {
-		return query, errors.New("tail must be a whole number")
-	}
-	if since := values.Get("since"); since != "" {
-		query.Since, err = time.Parse(time.RFC3339Nano, since)
-	}
-	return query, err
 }

@@ -54,7 +54,9 @@ func (s *supervisor) startPublisher(id, topologyID string) *publisher {
 	ctx, stop := context.WithCancel(s.ctx)
 	p := &publisher{stop: stop, beats: make(chan cluster.Beat, 1), errors: make(chan []cluster.Error, 1)}
 	s.background.Go(func() {
-		urgent := func(written, next cluster.Beat) bool { return written.State != next.State }
+		urgent := func(written, next cluster.Beat) bool {
+			return written.State != next.State || written.KeepsTotals != next.KeepsTotals
+		}
 		writeLatest(ctx, p.beats, beatPause, urgent, func(beat cluster.Beat) error {
 			return cluster.Workerbeats.Put(ctx, s.Store, id, &beat)
 		})

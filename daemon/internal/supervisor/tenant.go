@@ -26,6 +26,9 @@ type tenant struct {
 	// tasks is what has been counted of this life's tasks. It is nil until the process has been heard from.
 	tasks map[int]counted
 
+	// keepsTotals names the first bolt that was seen to hold totals in memory.
+	keepsTotals string
+
 	failures int
 	problem  string
 	errors   []cluster.Error // replaced and never changed, since the publisher reads it
@@ -70,6 +73,9 @@ func (t *tenant) note(status *worker.Status) {
 	}
 	for i := range status.Tasks {
 		task := &status.Tasks[i]
+		if task.KeepsTotals && t.keepsTotals == "" {
+			t.keepsTotals = task.Component
+		}
 		before := t.tasks[task.Task]
 		t.tasks[task.Task] = counted{task.Restarts, task.ErrorCount}
 		t.failures += int(task.Restarts - before.restarts)
@@ -109,7 +115,7 @@ func mergeErrors(some, others []cluster.Error) []cluster.Error {
 // beat describes the worker, given its port's slot.
 func (t *tenant) beat(held slot.Slot) cluster.Beat {
 	beat := cluster.Beat{
-		TopologyID: t.assignment.TopologyID, State: cluster.WorkerStarting,
+		TopologyID: t.assignment.TopologyID, State: cluster.WorkerStarting, KeepsTotals: t.keepsTotals,
 		Failures: t.failures, Problem: logs.Shorten(t.problem, cluster.MaxErrorBytes),
 	}
 	if t.process != nil {

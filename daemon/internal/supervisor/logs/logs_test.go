@@ -21,7 +21,7 @@ func open(t *testing.T, dir string, port, maxBytes int) *slog.Logger {
 	return log.Logger(slog.LevelInfo)
 }
 
-func read(t *testing.T, dir string, query Query) (lines []cluster.LogLine) {
+func read(t *testing.T, dir string, query cluster.LogQuery) (lines []cluster.LogLine) {
 	t.Helper()
 	if err := Read(t.Context(), dir, query, func(more []cluster.LogLine) error {
 		lines = append(lines, more...)
@@ -58,7 +58,7 @@ func TestEntriesAreLabelledAndBounded(t *testing.T) {
 	log.Debug("unwanted")
 	log.With("component", "split", "task", 3, "try", 2).Warn("two\nlines", "why", "no")
 	log.Info("start" + strings.Repeat("é", 1<<20) + "end")
-	lines := read(t, dir, Query{Tail: -1})
+	lines := read(t, dir, cluster.LogQuery{Tail: -1})
 	want := cluster.LogLine{Time: lines[0].Time, Level: "WARN", Host: "here", Port: 6700, Component: "split", Task: 3, Message: "two\nlines try=2 why=no"}
 	if lines[0] != want {
 		t.Errorf("got %+v", lines[0])
@@ -87,7 +87,7 @@ func TestOldLinesMakeRoomAcrossRestarts(t *testing.T) {
 	if total > limit || total < limit/2 {
 		t.Errorf("the log takes %d bytes", total)
 	}
-	wantNumbers(t, read(t, dir, Query{Tail: 2}), 998, 999)
+	wantNumbers(t, read(t, dir, cluster.LogQuery{Tail: 2}), 998, 999)
 }
 
 func TestPortsAreMergedAndFiltered(t *testing.T) {
@@ -98,13 +98,13 @@ func TestPortsAreMergedAndFiltered(t *testing.T) {
 		logLater([]*slog.Logger{even, odd}[i%2], i)
 		all = append(all, i)
 	}
-	lines := read(t, dir, Query{Tail: -1})
+	lines := read(t, dir, cluster.LogQuery{Tail: -1})
 	wantNumbers(t, lines, all...)
-	wantNumbers(t, read(t, dir, Query{Tail: 45}), all[15:]...)
-	wantNumbers(t, read(t, dir, Query{Tail: 0}))
-	wantNumbers(t, read(t, dir, Query{Tail: 2, Component: "even"}), 56, 58)
-	wantNumbers(t, read(t, dir, Query{Tail: 9, Since: lines[57].Time}), 58, 59)
-	wantNumbers(t, read(t, filepath.Join(dir, "unknown"), Query{Tail: -1}))
+	wantNumbers(t, read(t, dir, cluster.LogQuery{Tail: 45}), all[15:]...)
+	wantNumbers(t, read(t, dir, cluster.LogQuery{Tail: 0}))
+	wantNumbers(t, read(t, dir, cluster.LogQuery{Tail: 2, Component: "even"}), 56, 58)
+	wantNumbers(t, read(t, dir, cluster.LogQuery{Tail: 9, Since: lines[57].Time}), 58, 59)
+	wantNumbers(t, read(t, filepath.Join(dir, "unknown"), cluster.LogQuery{Tail: -1}))
 }
 
 func TestFollowingSeesRotationsAndLaterPorts(t *testing.T) {
@@ -116,7 +116,7 @@ func TestFollowingSeesRotationsAndLaterPorts(t *testing.T) {
 	defer cancel()
 	var got []cluster.LogLine
 	want := []int{0}
-	_ = Read(ctx, dir, Query{Tail: 1, Follow: true}, func(lines []cluster.LogLine) error {
+	_ = Read(ctx, dir, cluster.LogQuery{Tail: 1, Follow: true}, func(lines []cluster.LogLine) error {
 		if got = append(got, lines...); len(got) == len(want) && len(want) > 80 {
 			cancel()
 		} else if len(got) == len(want) {

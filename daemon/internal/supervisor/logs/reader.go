@@ -18,23 +18,13 @@ const (
 	roundLines = 2000
 )
 
-// Query chooses lines of a topology's log.
-type Query struct {
-	// Tail is how many of the lines so far are wanted, or negative for all.
-	Tail   int
-	Follow bool
-	// Component and Since filter the lines before they are counted.
-	Component string
-	Since     time.Time
-}
-
-func (q Query) matches(line *cluster.LogLine) bool {
+func matches(q cluster.LogQuery, line *cluster.LogLine) bool {
 	return (q.Component == "" || q.Component == line.Component) && line.Time.After(q.Since)
 }
 
 // Read hands the chosen lines of every port to send in order of time, a few at a call. With Follow,
 // it goes on until ctx ends.
-func Read(ctx context.Context, dir string, query Query, send func([]cluster.LogLine) error) error {
+func Read(ctx context.Context, dir string, query cluster.LogQuery, send func([]cluster.LogLine) error) error {
 	reader := &reader{dir: dir, query: query, cursors: map[string]*cursor{}}
 	defer reader.close()
 	reader.discover()
@@ -63,7 +53,7 @@ func Read(ctx context.Context, dir string, query Query, send func([]cluster.LogL
 
 type reader struct {
 	dir     string
-	query   Query
+	query   cluster.LogQuery
 	cursors map[string]*cursor
 }
 
@@ -131,7 +121,7 @@ func (r *reader) close() {
 // cursor reads one port's segments in turn.
 type cursor struct {
 	dir   string
-	query Query
+	query cluster.LogQuery
 	// number is the segment that is open, or was passed over. last, unless zero, is where to stop.
 	number, last int
 	file         *os.File
@@ -148,7 +138,7 @@ func (c *cursor) peek() *cluster.LogLine {
 			return nil
 		}
 		// A line that a power cut has spoilt is passed over.
-		if line := new(cluster.LogLine); json.Unmarshal(text, line) == nil && c.query.matches(line) {
+		if line := new(cluster.LogLine); json.Unmarshal(text, line) == nil && matches(c.query, line) {
 			c.head = line
 		}
 	}

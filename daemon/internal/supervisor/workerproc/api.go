@@ -101,7 +101,7 @@ func (a *api) watch(response http.ResponseWriter, request *http.Request) {
 
 // news is the part of a status whose changes a supervisor must hear of unasked.
 type news struct {
-	ready            bool
+	ready, totals    bool
 	restarts, errors uint64
 }
 
@@ -111,6 +111,7 @@ func newsOf(status *worker.Status) (latest news) {
 	}
 	latest.ready = status.Ready
 	for i := range status.Tasks {
+		latest.totals = latest.totals || status.Tasks[i].KeepsTotals
 		latest.restarts += status.Tasks[i].Restarts
 		latest.errors += status.Tasks[i].ErrorCount
 	}

@@ -46,7 +46,7 @@ type Process struct {
 }
 
 // Launch adopts the folder's worker if it is running, and otherwise starts it. The error is a
-// [component.FatalError] if the worker's last life ended with one. The caller must go on to Watch.
+// [component.FatalError] if no new life could make up for the last. The caller must go on to Watch.
 func (l Launcher) Launch(folder Folder, spec Spec) (*Process, error) {
 	process := &Process{folder: folder, id: spec.Worker.ID, client: l.Client, assignments: make(chan *cluster.Assignment, 1)}
 	if pid, alive := durable.Holder(string(folder)); alive {
@@ -54,8 +54,8 @@ func (l Launcher) Launch(folder Folder, spec Spec) (*Process, error) {
 		process.PID, process.Started, process.timeout = pid, earlier.Started, earlier.Timeout
 		return process, err
 	}
-	if last, _ := folder.outcome(); last.Fatal {
-		return nil, component.FatalError{Err: errors.New(last.Problem)}
+	if err := folder.checkRestart(); err != nil {
+		return nil, component.FatalError{Err: err}
 	}
 	spec.Started = time.Now()
 	child, err := l.start(folder, spec)
