@@ -11,8 +11,11 @@ import (
 	"time"
 )
 
-// debianZooKeeper is where Debian's zookeeper package puts the server.
-const debianZooKeeper = "/usr/share/java/zookeeper.jar"
+// Where Debian's zookeeper package puts the server, and the part of Netty that it lacks for TLS.
+const (
+	debianZooKeeper  = "/usr/share/java/zookeeper.jar"
+	debianNettyCodec = "/usr/share/java/netty-codec.jar"
+)
 
 // ZooKeeper is a real server on a free loopback port. It grants sessions of 0.5 to 20 seconds.
 type ZooKeeper struct {
@@ -27,20 +30,21 @@ type ZooKeeper struct {
 }
 
 // StartZooKeeper starts a server that lasts until the test ends. ZOOKEEPER_CLASSPATH says where its
-// classes are, if not in Debian's place.
-func StartZooKeeper(tb testing.TB) *ZooKeeper {
+// classes are, if not in Debian's place. settings are further lines for its zoo.cfg.
+func StartZooKeeper(tb testing.TB, settings ...string) *ZooKeeper {
 	tb.Helper()
 	classPath := os.Getenv("ZOOKEEPER_CLASSPATH")
 	if classPath == "" {
-		classPath = debianZooKeeper
-		if _, err := os.Stat(classPath); err != nil {
+		classPath = debianZooKeeper + ":" + debianNettyCodec
+		if _, err := os.Stat(debianZooKeeper); err != nil {
 			tb.Fatalf("this test needs zookeeper: install Debian's package, or set ZOOKEEPER_CLASSPATH: %v", err)
 		}
 	}
 	z := &ZooKeeper{Port: FreePort(tb), project: NewProject(tb, nil), classPath: classPath}
 	z.Addr = net.JoinHostPort("127.0.0.1", strconv.Itoa(z.Port))
 	z.project.Write("zoo.cfg", fmt.Sprintf("tickTime=250\nmaxSessionTimeout=20000\ndataDir=%s\nclientPort=%d\n"+
-		"clientPortAddress=127.0.0.1\nadmin.enableServer=false\nmaxClientCnxns=0\n", z.project.Path("data"), z.Port))
+		"clientPortAddress=127.0.0.1\nadmin.enableServer=false\nmaxClientCnxns=0\n", z.project.Path("data"), z.Port)+
+		strings.Join(settings, "\n"))
 	z.Start()
 	return z
 }

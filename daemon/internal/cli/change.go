@@ -73,7 +73,7 @@ func rebalanceCommand(*app) *cobra.Command {
 func parseCount(text string) (int, error) {
 	count, err := strconv.Atoi(text)
 	if err != nil || count < 1 {
-		return 0, errors.New("N must be a whole number above 0")
+		return 0, errors.New("the count must be a whole number above 0")
 	}
 	return count, nil
 }

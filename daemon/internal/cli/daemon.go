@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -106,6 +107,10 @@ func (s daemonSetup) zooKeeper(credential *auth.Credential) (options zookeeper.O
 		SessionTimeout: config.ZooKeeperSessionTimeout.Get(s.Conf),
 		ConnectTimeout: config.ZooKeeperConnectionTimeout.Get(s.Conf),
 		Log:            s.Log,
+	}
+	if slices.ContainsFunc(options.Servers, isElsewhere) && !isElsewhere(net.JoinHostPort(s.Listen, "0")) {
+		s.Log.Warn("no other machine can reach this daemon or its workers, since it listens on loopback; " +
+			"for a cluster of several, set rainband.listen.address to 0.0.0.0")
 	}
 	options.User, options.Password = credential.ZooKeeperDigest()
 	if config.ZooKeeperTLS.Get(s.Conf) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -52,10 +51,10 @@ func (f *reportFormat) printLogEvent(event api.LogEvent) error {
 		return nil
 	}
 	if f.json {
-		return json.NewEncoder(os.Stdout).Encode(line)
+		return printJSON(line, "")
 	}
 	var p page
-	p.linef("%s %-5s %s %s", line.Time.Local().Format(logTimeLayout), line.Level, origin(line.Host, line.Port, line.Component, line.Task), line.Message)
+	p.linef("%s %-6s %s %s", line.Time.Local().Format(logTimeLayout), line.Level, origin(line.Host, line.Port, line.Component, line.Task), line.Message)
 	_, err := io.WriteString(os.Stdout, p.String())
 	return err
 }

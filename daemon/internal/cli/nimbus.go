@@ -1,11 +1,17 @@
 package cli
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"rainband/daemon/internal/auth"
+	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/nimbus"
 )
@@ -23,21 +29,30 @@ func nimbusCommand(*app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			daemon, credential, err := openNimbus(setup)
-			if err != nil {
-				return err
-			}
-			defer daemon.Close()
-			store, err := setup.connect(command.Context(), credential)
-			if err != nil {
-				return err
-			}
-			defer store.Close()
-			return daemon.Run(command.Context(), store)
+			return runNimbus(command.Context(), setup)
 		},
 	}
 	flags.add(command)
 	return command
+}
+
+func runNimbus(ctx context.Context, setup daemonSetup) error {
+	_, missing := auth.Load(setup.CredentialFile)
+	daemon, credential, err := openNimbus(setup)
+	if err != nil {
+		return err
+	}
+	defer daemon.Close()
+	store, err := setup.connect(ctx, credential)
+	if errors.Is(err, cluster.ErrDenied) && errors.Is(missing, auth.ErrMissing) {
+		// This is not the cluster's first daemon after all, so the credential just made is of no use.
+		return errors.Join(missing, err, os.Remove(credential.Path))
+	}
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	return daemon.Run(ctx, store)
 }
 
 func openNimbus(setup daemonSetup) (*nimbus.Nimbus, *auth.Credential, error) {
@@ -49,6 +64,9 @@ func openNimbus(setup daemonSetup) (*nimbus.Nimbus, *auth.Credential, error) {
 		Credential: credential, Config: setup.Conf, Dir: filepath.Join(setup.LocalDir, "nimbus"),
 		Listen: setup.Listen, Host: setup.Host, Port: nimbusPort(setup.Conf), Log: setup.Log,
 	})
+	if errors.Is(err, syscall.EADDRINUSE) {
+		err = fmt.Errorf("%w; stop what uses it, or set another nimbus.port", err)
+	}
 	return daemon, credential, err
 }
 

@@ -28,18 +28,25 @@ func (f *reportFormat) add(command *cobra.Command) *cobra.Command {
 
 // print writes a result to stdout: as JSON if that was asked for, and else as the text that describe builds.
 func (f *reportFormat) print(result any, describe func(*page)) error {
-	var text page
 	if f.json {
-		encoder := json.NewEncoder(&text)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(result); err != nil {
-			return err
-		}
-	} else {
-		describe(&text)
+		return printJSON(result, "  ")
 	}
+	var text page
+	describe(&text)
 	_, err := io.WriteString(os.Stdout, text.String())
+	return err
+}
+
+// printJSON writes a value to stdout, on one line if indent is empty.
+func printJSON(value any, indent string) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", indent)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(os.Stdout, terminal.JSON(text.String()))
 	return err
 }
 

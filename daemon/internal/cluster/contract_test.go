@@ -146,6 +146,7 @@ func testVersions(t *testing.T, connect connector) {
 	}
 	commit(t, store, op(cluster.Delete, "f/a", "", 2), op(cluster.Check, "f/b", "", 0))
 	wantNames(t, store, "f", "b")
+	wantNode(t, store, "f/b", "", 0)
 }
 
 func testAtomicity(t *testing.T, connect connector) {

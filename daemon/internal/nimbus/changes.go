@@ -28,9 +28,9 @@ const (
 	progressTimeout = 5 * time.Second
 )
 
-func setActive(m *monitor, r *http.Request) (any, error) {
+func setActive(m *monitor, r *http.Request) error {
 	name := r.PathValue("name")
-	return nil, m.change(name, func(state lifecycle.State) (lifecycle.State, error) {
+	return m.change(name, func(state lifecycle.State) (lifecycle.State, error) {
 		if state.Topology.ID == "" {
 			return state, unknownTopology(name)
 		}
@@ -42,18 +42,18 @@ func setActive(m *monitor, r *http.Request) (any, error) {
 	})
 }
 
-func (n *Nimbus) beginChange(m *monitor, r *http.Request) (any, error) {
+func (n *Nimbus) beginChange(m *monitor, r *http.Request) error {
 	name := r.PathValue("name")
 	var request api.Request
 	if err := json.NewDecoder(io.LimitReader(r.Body, maxRequestBytes)).Decode(&request); err != nil || request.ID == "" {
-		return nil, refuse(http.StatusBadRequest, "the request has no id, is over %d MiB or is not JSON", maxRequestBytes>>20)
+		return refuse(http.StatusBadRequest, "the request has no id, is over %d MiB or is not JSON", maxRequestBytes>>20)
 	}
 	if request.Kind == cluster.Submit || request.Kind == cluster.Update {
 		if err := n.admit(r.Context(), name, request.Version); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return nil, m.change(name, func(state lifecycle.State) (lifecycle.State, error) {
+	return m.change(name, func(state lifecycle.State) (lifecycle.State, error) {
 		if state.Knows(request.ID) {
 			return state, nil
 		}
@@ -67,9 +67,9 @@ func (n *Nimbus) beginChange(m *monitor, r *http.Request) (any, error) {
 	})
 }
 
-func checkAllowed(m *monitor, r *http.Request) (any, error) {
+func checkAllowed(m *monitor, r *http.Request) error {
 	name := r.PathValue("name")
-	return nil, checkName(m.view().states[name], name, cluster.ChangeKind(r.PathValue("kind")))
+	return checkName(m.view().states[name], name, cluster.ChangeKind(r.PathValue("kind")))
 }
 
 // checkName wants a name to be free for a submit, as that of a failed topology is, and taken for any other change.

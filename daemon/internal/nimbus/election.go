@@ -10,9 +10,9 @@ import (
 
 // The leader holds one ephemeral record. Taking it also raises the version of the epoch node.
 const (
-	election  cluster.Table[cluster.Nimbus] = "election"
-	leaderKey                               = "leader"
-	epochPath                               = "epoch/current"
+	election  = cluster.Table[cluster.Nimbus]("election")
+	leaderKey = "leader"
+	epochPath = "epoch/current"
 
 	retryPause = 250 * time.Millisecond
 )

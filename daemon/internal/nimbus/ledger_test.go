@@ -15,14 +15,14 @@ import (
 	"rainband/daemon/internal/topology"
 )
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func openStore(t *testing.T) *embedded.DB {
+func openStore(t testing.TB) *embedded.DB {
 	db, err := embedded.Open(filepath.Join(t.TempDir(), "store"))
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
@@ -66,13 +66,18 @@ func TestADeposedLeaderChangesNothing(t *testing.T) {
 	}
 }
 
-// The figures in docs/cluster.md come from this test's log.
-func TestTheLargestTopologiesFitInTheStore(t *testing.T) {
-	supervisors, fleet := map[string]*cluster.Supervisor{}, newFleet(time.Minute, nil, time.Now())
+func thousandSupervisors() map[string]*cluster.Supervisor {
+	supervisors := map[string]*cluster.Supervisor{}
 	for i := range 1000 {
 		id, host := cluster.RandomID(), fmt.Sprintf("node-%d.rack-%d.example.com", i, i/40)
 		supervisors[id] = &cluster.Supervisor{ID: id, Host: host, Address: host + ":6628", Slots: []int{6700, 6701, 6702, 6703}}
 	}
+	return supervisors
+}
+
+// The sizes in docs/cluster.md come from this test's log.
+func TestTheLargestTopologiesFitInTheStore(t *testing.T) {
+	supervisors, fleet := thousandSupervisors(), newFleet(time.Minute, nil, time.Now())
 	fleet.see(supervisors, time.Now())
 	size := func(record any) int {
 		data, err := cluster.Encode(record)

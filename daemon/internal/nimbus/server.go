@@ -15,33 +15,37 @@ import (
 	"rainband/daemon/internal/nimbus/lifecycle"
 )
 
+var errNoBundle = refuse(http.StatusNotFound, "this Nimbus lacks the bundle")
+
 func (n *Nimbus) routes() http.Handler {
 	const topology = api.TopologiesPath + "/{name}"
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+cluster.BundlesPath+"{hash}", n.sendBundle)
 	mux.HandleFunc("PUT "+cluster.BundlesPath+"{hash}", func(w http.ResponseWriter, r *http.Request) {
-		answer(w, nil, n.keepBundle(r))
+		answer(w, struct{}{}, n.keepBundle(r))
 	})
 	mux.HandleFunc("GET "+topology+"/logs", n.onLeader(streamLogs))
-	for pattern, handle := range map[string]func(*monitor, *http.Request) (any, error){
-		"GET " + api.ClusterPath:                     n.describeCluster,
-		"GET " + api.ClusterPath + "/bundles/{hash}": n.findBundle,
-		"PUT " + api.ClusterPath + "/bundles/{hash}": n.receiveBundle,
-		"GET " + api.ConfigPath:                      n.describeConfig,
-		"GET " + api.TopologiesPath:                  listTopologies,
-		"GET " + topology:                            describeTopology,
-		"GET " + topology + "/config":                describeTopologyConfig,
-		"GET " + topology + "/errors":                listErrors,
-		"PUT " + topology + "/active/{active}":       setActive,
-		"GET " + topology + "/allows/{kind}":         checkAllowed,
-		"POST " + topology + "/changes":              n.beginChange,
-		"GET " + topology + "/changes/{id}":          awaitProgress,
-	} {
+	query := func(pattern string, ask func(*monitor, *http.Request) (any, error)) {
 		mux.HandleFunc(pattern, n.onLeader(func(m *monitor, w http.ResponseWriter, r *http.Request) {
-			value, err := handle(m, r)
+			value, err := ask(m, r)
 			answer(w, value, err)
 		}))
 	}
+	command := func(pattern string, do func(*monitor, *http.Request) error) {
+		query(pattern, func(m *monitor, r *http.Request) (any, error) { return struct{}{}, do(m, r) })
+	}
+	query("GET "+api.ClusterPath, n.describeCluster)
+	query("GET "+api.ConfigPath, n.describeConfig)
+	query("GET "+api.TopologiesPath, listTopologies)
+	query("GET "+topology, describeTopology)
+	query("GET "+topology+"/config", describeTopologyConfig)
+	query("GET "+topology+"/errors", listErrors)
+	query("GET "+topology+"/changes/{id}", awaitProgress)
+	command("GET "+api.ClusterPath+"/bundles/{hash}", n.findBundle)
+	command("PUT "+api.ClusterPath+"/bundles/{hash}", func(_ *monitor, r *http.Request) error { return n.keepBundle(r) })
+	command("GET "+topology+"/allows/{kind}", checkAllowed)
+	command("POST "+topology+"/changes", n.beginChange)
+	command("PUT "+topology+"/active/{active}", setActive)
 	return mux
 }
 
@@ -108,7 +112,7 @@ func (s *snapshot) named(r *http.Request) (lifecycle.State, error) {
 func (n *Nimbus) sendBundle(w http.ResponseWriter, r *http.Request) {
 	file, err := n.bundles.File(r.PathValue("hash"))
 	if errors.Is(err, fs.ErrNotExist) {
-		err = refuse(http.StatusNotFound, "this Nimbus lacks the bundle")
+		err = errNoBundle
 	}
 	if err != nil {
 		answer(w, nil, err)
@@ -129,11 +133,9 @@ func (n *Nimbus) keepBundle(r *http.Request) error {
 	return fmt.Errorf("the Nimbus at %s cannot store the bundle: %w", n.self.Address, err)
 }
 
-func (n *Nimbus) receiveBundle(_ *monitor, r *http.Request) (any, error) { return nil, n.keepBundle(r) }
-
-func (n *Nimbus) findBundle(_ *monitor, r *http.Request) (any, error) {
+func (n *Nimbus) findBundle(_ *monitor, r *http.Request) error {
 	if !n.bundles.Sound(r.PathValue("hash")) {
-		return nil, refuse(http.StatusNotFound, "this Nimbus lacks the bundle")
+		return errNoBundle
 	}
-	return nil, nil
+	return nil
 }

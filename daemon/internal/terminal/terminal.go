@@ -32,3 +32,6 @@ func escape(text, kept string) string {
 	}
 	return safe.String()
 }
+
+// JSON escapes what an encoder leaves raw in strings. The result means the same as the text.
+func JSON(text string) string { return Block(strings.ReplaceAll(text, "\x7f", `\u007f`)) }

@@ -58,14 +58,16 @@ func (c *client) Commit(_ context.Context, ops ...cluster.Op) error {
 
 func (c *client) Watch(ctx context.Context, folder string) <-chan map[string]cluster.Node {
 	views, changed := make(chan map[string]cluster.Node, 1), make(chan struct{}, 1)
-	publish := func() error {
-		c.db.watchers[changed] = folder
-		cluster.Offer(views, maps.Clone(c.db.folders[folder]))
-		return nil
+	publish := func() (open bool) {
+		return c.locked(func() error {
+			c.db.watchers[changed] = folder
+			cluster.Offer(views, maps.Clone(c.db.folders[folder]))
+			return nil
+		}) == nil
 	}
 	go func() {
 		defer close(views)
-		for ctx.Err() == nil && c.locked(publish) == nil {
+		for ctx.Err() == nil && publish() {
 			select {
 			case <-changed:
 			case <-c.closed:

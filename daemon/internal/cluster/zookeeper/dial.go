@@ -39,6 +39,7 @@ func (s *store) dial(network, address string, _ time.Duration) (net.Conn, error)
 	}
 	conn, err := dial(ctx, network, address)
 	if err != nil {
+		s.dialFailure.Store(&err)
 		return nil, err
 	}
 	return &impatientConn{Conn: conn}, nil

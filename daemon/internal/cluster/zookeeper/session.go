@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -46,6 +47,8 @@ type store struct {
 	closed context.Context
 	stop   context.CancelFunc
 	done   chan struct{}
+	// dialFailure is the last one, to explain a Connect that times out.
+	dialFailure atomic.Pointer[error]
 
 	mu      sync.Mutex // guards what follows
 	link    *link      // nil between links
@@ -82,6 +85,9 @@ func Connect(ctx context.Context, options Options) (cluster.Store, error) {
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%w: no answer from ZooKeeper at %s within %s; check storm.zookeeper.servers, "+
 			"or use `rainband dev`, which needs none", cluster.ErrUnavailable, strings.Join(s.Servers, ", "), options.ConnectTimeout)
+		if cause := s.dialFailure.Load(); cause != nil {
+			err = errors.Join(err, *cause)
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -156,7 +156,7 @@ func TestASubmitWaitsForSlotsWithoutLimit(t *testing.T) {
 	clear(s.live)
 	s.after(0).after(time.Hour).want("WAITING, starting version 1")
 	s.join("c")
-	s.after(0).after(59 * time.Second).beat(cluster.WorkerReady, 0).wantOutcome("submit")
+	s.after(0).after(59*time.Second).beat(cluster.WorkerReady, 0).wantOutcome("submit")
 }
 
 func TestKillDrainsThenStopsThenRemoves(t *testing.T) {
@@ -173,6 +173,13 @@ func TestKillDrainsThenStopsThenRemoves(t *testing.T) {
 	if s.after(0).wantOutcome("kill", "had not drained"); !s.Removed {
 		t.Error("it was not removed")
 	}
+}
+
+func TestARebalanceNeedsNoProbation(t *testing.T) {
+	single := version(1, "old")
+	single.Topology.Config["topology.workers"] = 1
+	s := running(t).replace(cluster.Rebalance, single).want("REBALANCING, starting version 1")
+	s.beat(cluster.WorkerReady, 0).want("ACTIVE, running version 1").wantWorkers("t-x-g2w3@a[1 2]")
 }
 
 func TestAnUpdateGetsInputAfterItsProbation(t *testing.T) {
