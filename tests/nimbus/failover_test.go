@@ -2,7 +2,7 @@ package nimbus_test
 
 import (
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -10,31 +10,31 @@ import (
 	"rainband/tests/testkit"
 )
 
+const shortSession = "storm.zookeeper.session.timeout: 4000"
+
 func TestAStandbyTakesOverWithTheBundles(t *testing.T) {
 	t.Parallel()
-	a, b, c := testkit.FreePort(t), testkit.FreePort(t), testkit.FreePort(t)
-	m := newMachine(t, zooKeeperSettings(testkit.StartZooKeeper(t), b, a, c)...)
-	first, second := m.startNimbus(a, "leading"), m.startNimbus(b, "standing by")
-	m.startSupervisor(2)
-	m.awaitSupervisors(1)
-	m.deploy("submit", "first", "-c", fmt.Sprint("nimbus.seeds=127.0.0.1:", b), "-c", "topology.min.replication.count=2").WantStatus(0)
-	if copies := m.bundles(b, "stormdist"); len(copies) != 1 {
+	m, c := startCluster(t, 1, shortSession)
+	standby, late := startAs("standing by", c.NewNimbus()), c.NewNimbus()
+	m.Setenv("RAINBAND_NIMBUS_SEEDS", fmt.Sprintf("127.0.0.1:%d,127.0.0.1:%d", standby.Port, late.Port))
+	m.deploy("submit", "first", "-c", "topology.min.replication.count=2").WantStatus(0)
+	if copies := filesIn(standby, "stormdist"); len(copies) != 1 {
 		t.Fatalf("the standby holds %v", copies)
 	}
 	logs := m.Start("logs", "numbers", "-f")
 	logs.WaitForOutput("stamping with first")
 
-	m.startNimbus(c, "standing by")
-	testkit.WaitFor(t, "a late Nimbus to fetch the bundle", func() bool { return len(m.bundles(c, "stormdist")) == 1 })
+	startAs("standing by", late)
+	testkit.WaitFor(t, "a late Nimbus to fetch the bundle", func() bool { return len(filesIn(late, "stormdist")) == 1 })
 	before := m.status("numbers")
-	first.Kill()
-	second.Kill()
+	standby.Kill()
+	c.Nimbus.Kill()
 	m.awaitFlow("first")
 	if after := m.status("numbers"); after.Workers[0].PID != before.Workers[0].PID || after.Generation != 1 {
 		t.Fatalf("the failover turned %+v into %+v", before, after)
 	}
 
-	m.startSupervisor(2)
+	c.AddSupervisor(2)
 	m.awaitStatus("numbers", "spread", func(s status) bool {
 		return s.Status == "ACTIVE" && s.Workers[0].Supervisor != s.Workers[1].Supervisor
 	})
@@ -47,24 +47,19 @@ func TestAStandbyTakesOverWithTheBundles(t *testing.T) {
 
 func TestAFrozenLeaderStandsByWhenItWakes(t *testing.T) {
 	t.Parallel()
-	a, b := testkit.FreePort(t), testkit.FreePort(t)
-	m := newMachine(t, zooKeeperSettings(testkit.StartZooKeeper(t), a, b)...)
-	first, second := m.startNimbus(a, "leading"), m.startNimbus(b, "standing by")
-	first.Signal(syscall.SIGSTOP)
-	second.WaitForOutput("Nimbus is leading")
-	first.Signal(syscall.SIGCONT)
+	m, c := startCluster(t, 0, shortSession)
+	standby := startAs("standing by", c.NewNimbus())
+	c.Nimbus.Signal(syscall.SIGSTOP)
+	standby.WaitForOutput("Nimbus is leading")
+	c.Nimbus.Signal(syscall.SIGCONT)
+	c.Nimbus.WaitForOutput("Nimbus is standing by")
 	m.deploy("submit", "first", "--detach").WantStatus(0)
-	first.WaitForOutput("Nimbus is standing by")
 	m.wantList("numbers WAITING")
 }
 
 func TestAnUpdateOutlivesTheNimbusThatBeganIt(t *testing.T) {
 	t.Parallel()
-	port := testkit.FreePort(t)
-	m := newMachine(t, zooKeeperSettings(testkit.StartZooKeeper(t), port)...)
-	nimbus := m.startNimbus(port, "leading")
-	m.startSupervisor(2)
-	m.awaitSupervisors(1)
+	m, c := startCluster(t, 1)
 	m.deploy("submit", "first").WantStatus(0)
 	m.awaitFlow("first")
 	for _, step := range []struct{ stamp, killAt, result string }{
@@ -72,9 +67,9 @@ func TestAnUpdateOutlivesTheNimbusThatBeganIt(t *testing.T) {
 		{"broken", "starting version 3", "Version 2 is running again"},
 	} {
 		update := m.Start(m.deployArgs("update", step.stamp)...)
-		nimbus.WaitForOutput(step.killAt)
-		nimbus.Kill()
-		nimbus = m.startNimbus(port, "leading")
+		c.Nimbus.WaitForOutput(step.killAt)
+		c.Nimbus.Kill()
+		c.Nimbus.Start()
 		update.Wait().WantStderr(step.result)
 		m.awaitFlow("second")
 	}
@@ -83,26 +78,22 @@ func TestAnUpdateOutlivesTheNimbusThatBeganIt(t *testing.T) {
 
 func TestASubmitIsDoneOrNotWhereverNimbusIsKilled(t *testing.T) {
 	t.Parallel()
-	port := testkit.FreePort(t)
-	m := newMachine(t, zooKeeperSettings(testkit.StartZooKeeper(t), port)...)
-	nimbus := m.startNimbus(port, "leading")
-	m.startSupervisor(2)
-	m.awaitSupervisors(1)
-	var stored int
+	m, c := startCluster(t, 1)
+	var bundles, logged int
+	stored := func() bool { return len(filesIn(c.Nimbus, "stormdist")) > bundles }
 	for point, reached := range map[string]func() bool{
-		"the upload":   func() bool { return len(m.bundles(port, "inbox")) > 0 || len(m.bundles(port, "stormdist")) > stored },
-		"the bundle":   func() bool { return len(m.bundles(port, "stormdist")) > stored },
-		"the records":  func() bool { return strings.Contains(nimbus.Stderr(), "starting version 1") },
-		"the go-ahead": func() bool { return strings.Contains(nimbus.Stderr(), "running version 1") },
+		"the upload":   func() bool { return len(filesIn(c.Nimbus, "inbox")) > 0 || stored() },
+		"the bundle":   stored,
+		"the records":  func() bool { return strings.Contains(c.Nimbus.Stderr()[logged:], "starting version 1") },
+		"the go-ahead": func() bool { return strings.Contains(c.Nimbus.Stderr()[logged:], "running version 1") },
 	} {
 		m.Write("ballast", noise(16<<20))
-		stored = len(m.bundles(port, "stormdist"))
+		bundles, logged = len(filesIn(c.Nimbus, "stormdist")), len(c.Nimbus.Stderr())
 		submit := m.Start(m.deployArgs("submit", "first")...)
 		submit.WaitFor(point, reached)
-		nimbus.Kill()
+		c.Nimbus.Kill()
 		submit.Kill()
-		nimbus = m.startNimbus(port, "leading")
-		if left := m.bundles(port, "inbox"); len(left) > 0 {
+		if left := filesIn(startAs("leading", c.Nimbus), "inbox"); len(left) > 0 {
 			t.Errorf("killed at %s, Nimbus left %v", point, left)
 		}
 		if len(report[[]status](m, "list")) == 0 {
@@ -111,26 +102,19 @@ func TestASubmitIsDoneOrNotWhereverNimbusIsKilled(t *testing.T) {
 		m.awaitFlow("first")
 		m.wantList("numbers ACTIVE")
 		m.killAndWantNoLoss()
-		nimbus.Kill()
-		nimbus = m.startNimbus(port, "leading") // with a fresh log
 	}
 }
 
 func TestUnusedBundlesAreRemoved(t *testing.T) {
 	t.Parallel()
-	port := testkit.FreePort(t)
-	m := newMachine(t, zooKeeperSettings(testkit.StartZooKeeper(t), port)...)
-	nimbus := m.startNimbus(port, "leading")
+	m, c := startCluster(t, 0)
 	for _, name := range []string{"kept", "killed"} {
 		m.Write("name", name)
 		m.deploy("submit", "first", "--name", name, "--detach").WantStatus(0)
 	}
 	m.MustRun("kill", "killed")
-	nimbus.Interrupt().WantStatus(0)
-	m.startNimbus(port, "leading", "-c", "nimbus.cleanup.inbox.freq.secs=0.05", "-c", "nimbus.inbox.jar.expiration.secs=0.001")
-	kept := report[struct{ Bundle string }](m, "status", "kept").Bundle
-	testkit.WaitFor(t, "only the bundle in use to be left", func() bool {
-		left := m.bundles(port, "stormdist")
-		return len(left) == 1 && filepath.Base(left[0]) == kept
-	})
+	c.Nimbus.Interrupt().WantStatus(0)
+	c.Nimbus.Start("-c", "nimbus.cleanup.inbox.freq.secs=0.05", "-c", "nimbus.inbox.jar.expiration.secs=0.001")
+	kept := []string{report[struct{ Bundle string }](m, "status", "kept").Bundle}
+	testkit.WaitFor(t, "only the bundle in use to be left", func() bool { return slices.Equal(filesIn(c.Nimbus, "stormdist"), kept) })
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -45,49 +44,28 @@ func (m *machine) startDev() *testkit.Process {
 	return dev
 }
 
-// zooKeeperSettings point at a server and at Nimbuses on the given ports.
-func zooKeeperSettings(server *testkit.ZooKeeper, ports ...int) []string {
-	var seeds []string
-	for _, port := range ports {
-		seeds = append(seeds, fmt.Sprintf(`"127.0.0.1:%d"`, port))
-	}
-	return []string{
-		fmt.Sprintf("storm.zookeeper.servers: [%q]", server.Addr), "storm.zookeeper.session.timeout: 4000",
-		"storm.zookeeper.connection.timeout: 60000", "nimbus.seeds: [" + strings.Join(seeds, ", ") + "]",
-	}
+// startCluster runs ZooKeeper, a Nimbus and supervisors, and returns a machine whose commands go to them.
+func startCluster(t *testing.T, supervisors int, settings ...string) (*machine, *testkit.Cluster) {
+	m, c := newMachine(t), testkit.StartCluster(t, supervisors, settings...)
+	c.Join(m.Project)
+	m.awaitSupervisors(supervisors)
+	return m, c
 }
 
-// nimbusDir is the data folder of the Nimbus on a port.
-func (m *machine) nimbusDir(port int) string { return filepath.Join(m.Home, strconv.Itoa(port)) }
-
-func (m *machine) nimbusArgs(port int) []string {
-	return []string{"nimbus", "-c", fmt.Sprint("nimbus.port=", port), "-c", "storm.local.dir=" + m.nimbusDir(port)}
-}
-
-func (m *machine) startNimbus(port int, role string, args ...string) *testkit.Process {
-	nimbus := m.Start(append(m.nimbusArgs(port), args...)...)
+// startAs starts a Nimbus, and waits until it is "leading" or "standing by".
+func startAs(role string, nimbus *testkit.Daemon, flags ...string) *testkit.Daemon {
+	nimbus.Start(flags...)
 	nimbus.WaitForOutput("Nimbus is " + role)
 	return nimbus
 }
 
-// bundles lists the files in one of a Nimbus's folders.
-func (m *machine) bundles(port int, folder string) []string {
-	found, err := filepath.Glob(filepath.Join(m.nimbusDir(port), "nimbus", folder, "*"))
-	if err != nil {
-		m.t.Fatal(err)
+// filesIn lists one of a daemon's folders.
+func filesIn(daemon *testkit.Daemon, folder string) (names []string) {
+	entries, _ := os.ReadDir(daemon.Dir(folder))
+	for _, entry := range entries {
+		names = append(names, entry.Name())
 	}
-	return found
-}
-
-func (m *machine) startSupervisor(slots int, args ...string) *testkit.Process {
-	var ports []string
-	for range slots {
-		ports = append(ports, strconv.Itoa(testkit.FreePort(m.t)))
-	}
-	return m.Start(append([]string{
-		"supervisor", "-c", "supervisor.thrift.port=0", "-c", "supervisor.slots.ports=" + strings.Join(ports, ","),
-		"-c", "storm.local.dir=" + filepath.Join(m.Home, "supervisor-"+ports[0]),
-	}, args...)...)
+	return names
 }
 
 func (m *machine) awaitSupervisors(count int) {

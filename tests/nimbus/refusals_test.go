@@ -44,18 +44,16 @@ func TestOnlyTheClustersCredentialGetsIn(t *testing.T) {
 
 func TestNimbusSaysWhyItCannotStart(t *testing.T) {
 	t.Parallel()
-	zooKeeper, port, spare := testkit.StartZooKeeper(t), testkit.FreePort(t), testkit.FreePort(t)
-	m := newMachine(t, zooKeeperSettings(zooKeeper, port)...)
-	m.startNimbus(port, "leading")
+	m, c := startCluster(t, 0)
 	nowhere := fmt.Sprint("127.0.0.1:", testkit.FreePort(t))
 	for want, settings := range map[string][]string{
-		"address already in use":                 {fmt.Sprint("nimbus.port=", port)},
-		m.nimbusDir(port):                        {"storm.local.dir=" + m.nimbusDir(port)},
+		"address already in use":                 {fmt.Sprint("nimbus.port=", c.Nimbus.Port)},
+		c.Nimbus.Dir():                           {"storm.local.dir=" + filepath.Dir(c.Nimbus.Dir())},
 		"no answer from ZooKeeper at " + nowhere: {"storm.zookeeper.servers=" + nowhere, "storm.zookeeper.connection.timeout=100"},
 		"another credential":                     {"rainband.credential.file=" + filepath.Join(m.Home, "other.pem")},
 		"must be a path":                         {"storm.zookeeper.root=/"},
 	} {
-		args := m.nimbusArgs(spare)
+		args := []string{"nimbus", "-c", fmt.Sprint("nimbus.port=", testkit.FreePort(t))}
 		for _, setting := range settings {
 			args = append(args, "-c", setting)
 		}
@@ -66,20 +64,19 @@ func TestNimbusSaysWhyItCannotStart(t *testing.T) {
 	}
 	m.wantList()
 
-	zooKeeper.Kill()
+	c.ZooKeeper.Kill()
 	m.deploy("submit", "first").WantStatus(1).WantStderr("cannot reach ZooKeeper")
-	zooKeeper.Start()
+	c.ZooKeeper.Start()
 	testkit.WaitFor(t, "Nimbus to lead again", func() bool { return m.Run("list").Status == 0 })
 	m.wantList()
 }
 
 func TestABundleThatCannotBeKeptChangesNothing(t *testing.T) {
 	t.Parallel()
-	port := testkit.FreePort(t)
-	m := newMachine(t, zooKeeperSettings(testkit.StartZooKeeper(t), port)...)
+	m, c := startCluster(t, 0)
+	c.Nimbus.Kill()
 	// A limit on file size makes writes fail as a full disk does.
-	limited := append([]string{"-c", `ulimit -f 1024 && exec "$0" "$@"`, testkit.Binary(t)}, m.nimbusArgs(port)...)
-	m.StartProgram("sh", limited...).WaitForOutput("Nimbus is leading")
+	c.Nimbus.Machine.StartProgram("sh", "-c", `ulimit -f 1024 && exec "$0" nimbus`, testkit.Binary(t)).WaitForOutput("Nimbus is leading")
 
 	packed := filepath.Join(m.out, "numbers.rbundle")
 	m.MustRun("bundle", "--var", "out="+m.out, "-o", packed)
@@ -89,7 +86,7 @@ func TestABundleThatCannotBeKeptChangesNothing(t *testing.T) {
 	m.deploy("submit", "first", packed).WantStatus(2).WantStderr("corrupt bundle")
 	m.Write("large.bin", noise(8<<20))
 	m.deploy("submit", "first").WantStatus(1).WantStderr("cannot store the bundle", "file too large")
-	if left := append(m.bundles(port, "inbox"), m.bundles(port, "stormdist")...); len(left) > 0 {
+	if left := append(filesIn(c.Nimbus, "inbox"), filesIn(c.Nimbus, "stormdist")...); len(left) > 0 {
 		t.Errorf("these files were left: %v", left)
 	}
 

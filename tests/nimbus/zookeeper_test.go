@@ -45,29 +45,25 @@ func TestZooKeeperOverMutualTLS(t *testing.T) {
 	testkit.StartZooKeeper(t, "serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
 		fmt.Sprint("secureClientPort=", securePort), "secureClientPortAddress=127.0.0.1",
 		"ssl.keyStore.location="+keys, "ssl.trustStore.location="+keys)
-	m.configure(append(zooKeeperSettings(&testkit.ZooKeeper{Addr: fmt.Sprint("127.0.0.1:", securePort)}, port),
-		"storm.zookeeper.ssl.enable: true", "storm.zookeeper.ssl.truststore.path: "+keys, "storm.zookeeper.ssl.keystore.path: "+keys)...)
+	m.configure(fmt.Sprint("nimbus.port: ", port), "storm.zookeeper.servers: [127.0.0.1]", fmt.Sprint("storm.zookeeper.port: ", securePort),
+		"storm.zookeeper.ssl.enable: true", "storm.zookeeper.ssl.truststore.path: "+keys, "storm.zookeeper.ssl.keystore.path: "+keys)
 
-	nimbus := m.startNimbus(port, "leading")
+	nimbus := m.Start("nimbus", "-c", "storm.zookeeper.connection.timeout=60000")
+	nimbus.WaitForOutput("Nimbus is leading")
 	m.wantList()
 	nimbus.Interrupt()
-	m.Run(append(m.nimbusArgs(port), "-c", "storm.zookeeper.ssl.truststore.path=other.pem", "-c", "storm.zookeeper.connection.timeout=3000")...).
+	m.Run("nimbus", "-c", "storm.zookeeper.ssl.truststore.path=other.pem", "-c", "storm.zookeeper.connection.timeout=3000").
 		WantStatus(1).WantStderr("unknown authority")
 }
 
 func TestARunningTopologyWritesNothingToZooKeeper(t *testing.T) {
 	t.Parallel()
-	zooKeeper, port := testkit.StartZooKeeper(t), testkit.FreePort(t)
-	m := newMachine(t, zooKeeperSettings(zooKeeper, port)...)
-	patient := []string{"-c", "storm.zookeeper.session.timeout=20000"} // a reconnection would write
-	m.startNimbus(port, "leading", patient...)
-	m.startSupervisor(2, patient...)
-	m.awaitSupervisors(1)
+	m, c := startCluster(t, 1, "storm.zookeeper.session.timeout: 20000") // a reconnection would write
 	m.deploy("submit", "first").WantStatus(0)
 	m.awaitFlow("first")
 	lastWrite := func() (zxid string) {
-		zooKeeper.WaitFor("its statistics", func() bool {
-			zxid = regexp.MustCompile(`Zxid: \w+`).FindString(zooKeeper.Stats())
+		c.ZooKeeper.WaitFor("its statistics", func() bool {
+			zxid = regexp.MustCompile(`Zxid: \w+`).FindString(c.ZooKeeper.Stats())
 			return zxid != ""
 		})
 		return zxid

@@ -37,7 +37,7 @@ func (m *monitor) runErrands(gains map[string]string) {
 	needed := map[errandKey]context.CancelFunc{}
 	for name, state := range m.states {
 		errand := m.drain
-		if gain := gains[name]; gain != "" && state.Settled(m.facts) {
+		if gain := gains[name]; gain != "" && state.Movable(m.facts) {
 			errand = func(ctx context.Context, state lifecycle.State) { m.spread(ctx, state, gain) }
 		} else if state.Assignment.Phase != cluster.Draining {
 			continue

@@ -51,8 +51,8 @@ func (s State) Advance(facts Facts) (next State, due time.Time) {
 
 // survey sums up the beats of a generation.
 type survey struct {
-	ready, stopped bool
-	failures       int
+	ready, stopped, totals bool
+	failures               int
 	// The problem of a worker that has failed for good, of one that keeps failing, and of one that is not ready.
 	fatal, repeated, pending string
 }
@@ -65,6 +65,7 @@ func (s State) survey(facts Facts) survey {
 			return fmt.Sprintf("on %s:%d, %s", w.Host, w.Port, cmp.Or(beat.Problem, "the worker is not ready"))
 		}
 		sum.failures += beat.Failures
+		sum.totals = sum.totals || beat.KeepsTotals != ""
 		if beat.State != cluster.WorkerReady {
 			sum.ready, sum.pending = false, problem()
 		}
@@ -80,9 +81,11 @@ func (s State) survey(facts Facts) survey {
 	return sum
 }
 
-// Settled says that the topology runs, with every worker ready and no change in progress.
-func (s State) Settled(facts Facts) bool {
-	return s.Assignment.Phase == cluster.Running && s.Topology.Change == nil && s.survey(facts).ready
+// Movable says that Nimbus may spread the topology unprompted: it runs, with every worker ready and no change
+// in progress, and no bolt would give out partial totals on being drained.
+func (s State) Movable(facts Facts) bool {
+	sum := s.survey(facts)
+	return s.Assignment.Phase == cluster.Running && s.Topology.Change == nil && sum.ready && !sum.totals
 }
 
 func (s State) advanceStart(facts Facts) (State, time.Time) {

@@ -219,7 +219,11 @@ func TestOnlyADeadMachinesWorkerIsReplaced(t *testing.T) {
 
 func TestLosingTotalsFailsTheTopology(t *testing.T) {
 	s := running(t)
+	movable := s.Movable(s.facts)
 	s.facts.Beats[s.Assignment.Workers[1].ID].KeepsTotals = "out"
+	if !movable || s.Movable(s.facts) {
+		t.Error("totals are not what keeps it from being spread")
+	}
 	delete(s.live, "a")
 	s.after(0).want("ACTIVE, running version 1")
 	s.join("a")
