@@ -7,7 +7,7 @@ import time
 from contextvars import ContextVar
 
 from ._outbox import Outbox
-from ._runner import Runner, describe, refuse_lazy
+from ._runner import Runner, describe, refuse_lazy, standard_library_first
 from ._wire import HostGone
 from .tuples import Source, Tuple, make_tuples
 
@@ -151,7 +151,8 @@ class BoltRunner(Runner):
                 outbox.report_progress()
 
     def _serve_on_threads(self) -> None:
-        from queue import SimpleQueue
+        with standard_library_first():
+            from queue import SimpleQueue
 
         endings: SimpleQueue[BaseException] = SimpleQueue()
 

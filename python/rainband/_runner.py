@@ -6,6 +6,7 @@ import gc
 import json
 import os
 import sys
+from contextlib import contextmanager
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
 from ._stdio import reserve
@@ -15,7 +16,7 @@ from .metrics import Metrics
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from ._wire import Message
@@ -96,14 +97,26 @@ def refuse_lazy(result: object) -> None:
         raise TypeError(f"nothing awaits {result.__name__}: only a bolt's own `async def` methods are awaited")
 
 
+@contextmanager
+def standard_library_first() -> Iterator[None]:
+    """Keep a late import from running a component that is named tokenize.py or queue.py."""
+    folder = os.path.dirname(os.__file__)
+    sys.path.insert(0, folder)
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)
+
+
 def describe(error: BaseException) -> str:
     """Return the traceback, from the first frame of user code."""
-    import traceback
-
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
         frames = frames.tb_next
-    text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    with standard_library_first():
+        import traceback
+
+        text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
     if len(text) > 2 * _ERROR_CHARS:
         text = f"{text[:_ERROR_CHARS]} [...] {text[-_ERROR_CHARS:]}"
     return text.encode(errors="backslashreplace").decode()
@@ -121,7 +134,8 @@ def run_child(component: Component) -> None:
             report = describe(error)
             sys.stderr.write(report + "\n")
             wire.write(frame("error", msg=report))
-            sys.exit(1)
+            sys.stdout.flush()
+            os._exit(1)  # sys.exit would wait for the component's own threads
     except HostGone:
         return
 

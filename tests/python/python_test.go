@@ -21,6 +21,26 @@ func TestAsyncBoltsConform(t *testing.T) {
 	testkit.NewProject(t, nil).MustRun("check-protocol", "--", "python3", program, "--async")
 }
 
+func TestAScriptMayShareItsNameWithAModuleThatTracebacksNeed(t *testing.T) {
+	project := testkit.NewProject(t, map[string]string{"tokenize.py": `
+from rainband import Bolt
+class Parse(Bolt):
+    def process(self, tup):
+        self.emit([int(tup["line"])])
+Parse().run()
+`})
+	project.Write("input.txt", "x\n42\n")
+	project.Write("topology.yaml", `
+name: shadow
+spouts:
+  lines: {use: file, with: {path: input.txt}}
+bolts:
+  parse: {run: python3 tokenize.py, inputs: [lines], outputs: [line]}
+  print: {use: stdout, inputs: [parse]}
+`)
+	project.Run("run").WantStatus(3).WantStdout("42").WantStderr("ValueError: invalid literal")
+}
+
 func TestImportingIsLightAndLeavesAScriptItsStdout(t *testing.T) {
 	const script = `
 import sys
