@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"rainband/daemon/internal/console"
+	"rainband/daemon/internal/sdkpath"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/topology/source"
 	"rainband/shell-adapters/pipe"
@@ -119,7 +120,10 @@ func programEnv(ctx context.Context, dir string) ([]string, error) {
 	screen := console.Open(false)
 	defer screen.Close()
 	options, err := workerOptions(ctx, &topology.Topology{}, dir, slog.New(screen.Handler()))
-	return options.Env, err
+	if err != nil {
+		return nil, err
+	}
+	return sdkpath.GoEnv(options.Env, dir)
 }
 
 func checkPipe(role topology.Role, spec topology.Pipe) error {
