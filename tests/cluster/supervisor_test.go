@@ -33,6 +33,10 @@ func TestASupervisorThatCannotStartSaysWhy(t *testing.T) {
 	other.Machine.Run("supervisor").WantStatus(1).WantStderr("address already in use", "supervisor.thrift.port")
 	must(t, taken.Close())
 
+	must(t, os.RemoveAll(other.Dir()))
+	must(t, os.CopyFS(other.Dir(), os.DirFS(cluster.Supervisors[0].Dir())))
+	other.Machine.Run("supervisor").WantStatus(1).WantStderr("has the same id", "is a copy")
+
 	credential := filepath.Join(other.Machine.Home, ".rainband", "credential.pem")
 	must(t, os.Remove(credential))
 	other.Machine.Run("supervisor").WantStatus(1).WantStderr("credential")

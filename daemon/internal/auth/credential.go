@@ -56,7 +56,7 @@ func DefaultPath() (string, error) {
 func Load(path string) (*Credential, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w at %s: start a daemon on this machine to make one, or copy the file from a machine of the cluster", ErrMissing, path)
+		return nil, fmt.Errorf("%w at %s: copy the file from a machine of the cluster; the first `rainband nimbus` or `rainband dev` makes it", ErrMissing, path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the cluster credential: %w", err)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -80,9 +81,9 @@ func parseRule(line string) (rule, error) {
 // exclude says whether a slash-separated name is left out. The last rule that matches decides.
 func (r rules) exclude(name string, isDir bool) bool {
 	segments := strings.Split(name, "/")
-	for i := len(r) - 1; i >= 0; i-- {
-		if (isDir || !r[i].dirOnly) && matchSegments(r[i].segments, segments) {
-			return !r[i].keep
+	for _, each := range slices.Backward(r) {
+		if (isDir || !each.dirOnly) && matchSegments(each.segments, segments) {
+			return !each.keep
 		}
 	}
 	return false

@@ -45,7 +45,7 @@ func List(dir string, options Options) (*Listing, error) {
 		err = listing.walk(options.Overlay, func(string, fs.FileInfo) bool { return false })
 	}
 	if errors.Is(err, ErrRefused) {
-		return nil, fmt.Errorf("%w; leave out what the topology does not need in %s", err, filepath.Join(dir, IgnoreFile))
+		return nil, fmt.Errorf("%w; to leave a path out, name it in %s", err, filepath.Join(dir, IgnoreFile))
 	}
 	return listing, err
 }
@@ -132,5 +132,5 @@ func linkTarget(top string, link member) (string, error) {
 	if resolved, err := filepath.EvalSymlinks(link.source); err == nil && strings.HasPrefix(resolved+"/", top+"/") {
 		return filepath.Rel(filepath.Dir(link.source), resolved)
 	}
-	return "", fmt.Errorf("%w: the link %q leads out of the folder, to %q, so put a copy in its place", ErrRefused, link.name, written)
+	return "", fmt.Errorf("%w: the link %q leads out of the folder, to %q", ErrRefused, link.name, written)
 }

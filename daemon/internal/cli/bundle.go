@@ -79,5 +79,8 @@ func packBundle(ctx context.Context, source loaded, path string, vendor bool) (b
 	if errors.Is(err, bundle.ErrRefused) {
 		return summary, exitError{exitBadInput, err}
 	}
-	return summary, err
+	if err != nil {
+		return summary, fmt.Errorf("cannot make the bundle %s: %w", path, err)
+	}
+	return summary, nil
 }

@@ -26,6 +26,9 @@ import (
 	"rainband/daemon/internal/supervisor/workerproc"
 )
 
+// patienceForStore is how long a starting supervisor waits for a view before it goes by its saved one.
+const patienceForStore = 2 * time.Second
+
 // Options describes a supervisor.
 type Options struct {
 	// Dir is the absolute path of its own folder.
@@ -118,13 +121,13 @@ func (s *supervisor) run(ctx context.Context, listener net.Listener) error {
 	defer s.background.Wait()
 	defer endLoop()
 
-	_, port, err := net.SplitHostPort(listener.Addr().String())
+	fallBack := time.After(patienceForStore)
+	record, err := s.describe(listener)
 	if err != nil {
 		return err
 	}
-	record := &cluster.Supervisor{
-		ID: s.id, Host: s.Host, Address: net.JoinHostPort(s.Host, port), Started: time.Now(),
-		Slots: config.SlotPorts.Get(s.Conf), Labels: config.SupervisorLabels.Get(s.Conf),
+	if err := s.refuseTwin(ctx, record); err != nil {
+		return err
 	}
 	s.Log.Info("supervisor started", "id", s.id, "address", record.Address, "slots", record.Slots, "dir", s.Dir)
 	duties, ctx := errgroup.WithContext(ctx)
@@ -132,34 +135,15 @@ func (s *supervisor) run(ctx context.Context, listener net.Listener) error {
 	duties.Go(func() error { return s.serve(ctx, listener) })
 	s.background.Go(func() { s.announce(record) })
 	s.adoptWorkers()
-	s.loop(ctx)
+	s.loop(ctx, fallBack)
 	if s.StopWorkers {
 		s.stopWorkers()
 	}
 	return duties.Wait()
 }
 
-// announce logs once the store holds this supervisor's record, from when Nimbus may give it work.
-func (s *supervisor) announce(record *cluster.Supervisor) {
-	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-		if stored, err := cluster.Supervisors.Get(s.ctx, s.Store, s.id); err == nil && stored.Started.Equal(record.Started) {
-			s.Log.Info("joined the cluster")
-			return
-		}
-	}
-}
-
-// patienceForStore is how long a starting supervisor waits for a view before it goes by its saved one.
-const patienceForStore = 2 * time.Second
-
-func (s *supervisor) loop(ctx context.Context) {
+func (s *supervisor) loop(ctx context.Context, fallBack <-chan time.Time) {
 	views := cluster.Assignments.Watch(ctx, s.Store, s.Log)
-	fallBack := time.After(patienceForStore)
 	cleanups := time.NewTicker(config.SupervisorCleanup.Get(s.Conf))
 	defer cleanups.Stop()
 	for {

@@ -18,13 +18,15 @@ func eventFor(word string, s Slot) Event {
 }
 
 func describe(s Slot, actions []Action) string {
-	text := string(s.State) + " " + s.Worker
+	parts := []string{string(s.State) + " " + s.Worker}
 	for _, action := range actions {
-		if text += ", " + string(action.Verb); action.Verb == Backoff {
-			text += fmt.Sprint(" ", action.Delay)
+		part := string(action.Verb)
+		if action.Verb == Backoff {
+			part = fmt.Sprint(part, " ", action.Delay)
 		}
+		parts = append(parts, part)
 	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(strings.Join(parts, ", "))
 }
 
 var stories = map[string]string{

@@ -28,7 +28,7 @@ const (
 	stderrFile  = "stderr"       // what the Go runtime says when the worker crashes
 	addressFile = "address"      // where the worker's API listens
 	outcomeFile = "outcome.json" // why the worker gave up
-	totalsFile  = "totals.json"  // a bolt that has acked tuples into totals which are only in memory
+	totalsFile  = "totals.json"  // a bolt whose totals are only in memory
 )
 
 // The calls of a worker's API. Each path starts with the worker's id, since a port may have changed hands.
@@ -89,9 +89,6 @@ func (f Folder) outcome() (exit Exit, recorded bool) {
 	err := f.read(outcomeFile, &exit)
 	return exit, err == nil
 }
-
-// MarkTotals records that a bolt keeps totals for `finish` in memory. The worker is then never started again.
-func (f Folder) MarkTotals(component string) error { return f.write(totalsFile, component) }
 
 // checkRestart gives the reason why a worker that is not running must not be started, if there is one.
 func (f Folder) checkRestart() error {

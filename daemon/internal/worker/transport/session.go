@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/go-zeromq/zmq4"
@@ -37,13 +39,22 @@ func (p *peer) serve(parent context.Context, push, pull *link) {
 	pull.close()
 	_ = parts.Wait() // the first error is the context's cause
 
-	if cause := context.Cause(ctx); p.ctx.Err() == nil {
-		if errors.Is(cause, os.ErrDeadlineExceeded) {
-			cause = fmt.Errorf("it was silent for %s", options.Timeout)
-		}
-		options.Log.Info("lost a peer", "peer", p.name, "address", p.address, "cause", cause)
+	if p.ctx.Err() == nil {
+		options.Log.Info("lost a peer: "+p.explain(context.Cause(ctx)), "peer", p.name, "address", p.address)
 	}
 	p.network.receiver.PeerDown(p.name)
+}
+
+func (p *peer) explain(cause error) string {
+	if errors.Is(cause, os.ErrDeadlineExceeded) {
+		return fmt.Sprint("it was silent for ", p.network.options.Timeout)
+	}
+	for _, closed := range []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE, zmq4.ErrClosedConn} {
+		if errors.Is(cause, closed) {
+			return "it closed the connection"
+		}
+	}
+	return cause.Error()
 }
 
 // send is the only writer of a PUSH link. It flushes when it has nothing more to write, so frames
