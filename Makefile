@@ -11,6 +11,7 @@ BENCH ?=
 TEXT ?=
 BENCH_FLAGS ?=
 
+.NOTPARALLEL:
 .PHONY: build demo test test-go test-python test-node test-ruby bench tools clean help
 .PHONY: lint lint-go lint-python lint-node lint-ruby lint-shell
 

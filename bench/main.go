@@ -21,7 +21,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"wordcount", "Word count", benchWordCount},
-	{"sdks", "Word count, by the language of the split step", benchSDKs},
+	{"sdks", "Word count in each SDK", benchSDKs},
 	{"classic", "Word count with unchanged Storm components", benchClassic},
 	{"startup", "From the command to its first output", benchStartup},
 	{"memory", "Peak memory of the worker", benchMemory},

@@ -1,14 +1,14 @@
 package main
 
 import (
+	"path/filepath"
+	"strings"
 	"time"
 
 	"rainband/tests/testkit"
 )
 
 // The word count, file to split to count, as whole commands.
-
-const pythonSplit = "python3 split.py"
 
 func benchWordCount(b *bench) {
 	plainLoop := func(_ *trial, in *input) []string { return []string{"python3", "plain.py", in.path} }
@@ -22,17 +22,27 @@ func benchWordCount(b *bench) {
 }
 
 func benchSDKs(b *bench) {
-	inLanguage := func(name, file, run string) contestant {
+	// inLanguage replaces both steps. install puts a step's source file in the project, and returns its command.
+	inLanguage := func(name, extension string, install func(t *trial, p *testkit.Project, source string) string) contestant {
 		return b.wholeCount(name, rainbandRun("topology.yaml"), func(t *trial, p *testkit.Project) {
-			t.add(p, file, testkit.Path("examples", "languages", file))
-			t.editTopology(p, pythonSplit, run)
+			t.editTopology(p, "python3 split.py", install(t, p, testkit.Path("examples", "languages", "split"+extension)))
+			t.editTopology(p, "python3 count.py", install(t, p, testkit.Path("bench", "components", "languages", "count"+extension)))
 		})
 	}
+	script := func(t *trial, p *testkit.Project, source string) string {
+		t.add(p, filepath.Base(source), source)
+		return map[string]string{".js": "node ", ".rb": "ruby "}[filepath.Ext(source)] + filepath.Base(source)
+	}
+	compiled := func(_ *trial, p *testkit.Project, source string) string {
+		name := strings.TrimSuffix(filepath.Base(source), ".go")
+		p.RunProgram("go", "-C", testkit.Path(), "build", "-o", p.Path(name), source).WantStatus(0)
+		return "./" + name
+	}
 	figures := b.contest(wordsPerSecond,
-		inLanguage("Python", "split.py", pythonSplit),
-		inLanguage("Node", "split.js", "node split.js"),
-		inLanguage("Go", "split.go", "go run split.go"),
-		inLanguage("Ruby", "split.rb", "ruby split.rb"),
+		b.wholeCount("Python", rainbandRun("topology.yaml"), nil),
+		inLanguage("Node", ".js", script),
+		inLanguage("Go", ".go", compiled),
+		inLanguage("Ruby", ".rb", script),
 	)
 	b.report.atLeast("Node against Python", figures[1].over(figures[0]), 1)
 	b.report.atLeast("Go against Python", figures[2].over(figures[0]), 1)

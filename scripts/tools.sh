@@ -100,7 +100,7 @@ set_up() {
     minitest) system ruby-minitest ruby -rminitest -e '' ;;
     java) system default-jre-headless has java ;;
     javac) system default-jdk-headless has javac ;;
-    zookeeper) system zookeeper test -f /usr/share/java/zookeeper.jar ;;
+    zookeeper) [[ -n ${ZOOKEEPER_CLASSPATH:-} ]] || system zookeeper test -f /usr/share/java/zookeeper.jar ;;
     python | python-lint) pinned "$1" "$(python3 --version) $(<"scripts/pins/$1.txt")" install_virtualenv ;;
     multilang) pinned multilang "$STORM_VERSION" install_multilang ;;
     storm) pinned storm "$STORM_VERSION $(<scripts/pins/storm.pom.xml)" install_storm ;;
