@@ -22,5 +22,6 @@
 // Events are what is left once the program's grouping of messages is undone, so any legal grouping
 // passes. Emits must come in order, with exactly the stream, task and anchors that are given. A spout
 // may write an id in any form: the step's `id` names it for later `acks` and `fails`.
-// Other events may come in any order. An emit, outcome or misuse that no step expects is a failure.
+// Other events may come in any order. An emit, outcome or misuse is a failure if no step has
+// expected it by the `done` step that leaves no call open.
 package conformance

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -42,7 +43,10 @@ func (p *player) expect(kind transcript.Kind, keys map[string]json.RawMessage) e
 	if name := keys["id"]; event.ID != nil && string(name) != "null" {
 		p.ids[string(name)], event.ID = event.ID, name
 	}
-	return mismatch(event, keys)
+	if open, _ := p.ledger.Open(); kind == transcript.Done && open == 0 {
+		err = p.leftOver()
+	}
+	return cmp.Or(mismatch(event, keys), err)
 }
 
 // sentIDs translates a list of ids, as a scenario names them, to what the spout wrote for each.

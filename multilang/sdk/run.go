@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"sync"
 	"syscall"
 
 	"rainband/multilang/protocol"
@@ -37,7 +36,7 @@ type Options struct {
 }
 
 // RunBolt serves a bolt on stdin and stdout, and exits the program when its worker stops it.
-// Whatever the program prints to stdout goes to the log.
+// From now on, whatever the program prints to stdout goes to the log.
 func RunBolt(bolt Bolt) {
 	run(func(in io.Reader, out io.Writer) error { return ServeBolt(bolt, in, out) })
 }
@@ -47,21 +46,11 @@ func RunSpout(spout Spout) {
 	run(func(in io.Reader, out io.Writer) error { return ServeSpout(spout, in, out) })
 }
 
-// A worker sets this variable. Without it stdout is left alone until a component runs, since tests
-// and programs that print a topology import this package too.
-func init() {
-	if os.Getenv("RAINBAND_COMPONENT") != "" {
-		_ = os.Unsetenv("RAINBAND_COMPONENT") // it is not true of this program's own children
-		_, _ = protocolOutput()               // run reports the error
-	}
-}
-
-var protocolOutput = sync.OnceValues(reserveStdout)
-
 func run(serve func(in io.Reader, out io.Writer) error) {
-	out, err := protocolOutput()
+	_ = os.Unsetenv("RAINBAND_COMPONENT") // it is not true of this program's own children
+	kept, err := reserveStdio()
 	if err == nil {
-		err = serve(os.Stdin, out)
+		err = serve(kept.in, kept.out)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -70,15 +59,32 @@ func run(serve func(in io.Reader, out io.Writer) error) {
 	os.Exit(0)
 }
 
-// reserveStdout moves the real stdout to a private descriptor, and points descriptor 1 at stderr.
-func reserveStdout() (*os.File, error) {
-	private, err := syscall.Dup(syscall.Stdout)
+type stdio struct{ in, out *os.File }
+
+// reserveStdio keeps the real stdin and stdout for the protocol. For the rest of the program, and for
+// its children, stdin is empty and stdout is stderr. It is not done on import, since programs that are
+// no component link this package too, the rainband binary among them.
+func reserveStdio() (kept stdio, err error) {
+	empty, err := os.Open(os.DevNull)
+	if err != nil {
+		return kept, err
+	}
+	defer empty.Close()
+	if kept.in, err = move(syscall.Stdin, int(empty.Fd())); err == nil {
+		kept.out, err = move(syscall.Stdout, syscall.Stderr)
+	}
+	return kept, err
+}
+
+// move returns a private copy of a descriptor, and makes the original a copy of its replacement.
+func move(descriptor, replacement int) (*os.File, error) {
+	private, err := syscall.Dup(descriptor)
 	if err == nil {
 		syscall.CloseOnExec(private)
-		err = redirect(syscall.Stderr, syscall.Stdout)
+		err = redirect(replacement, descriptor)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot reserve stdout: %w", err)
+		return nil, fmt.Errorf("cannot reserve descriptor %d: %w", descriptor, err)
 	}
 	return os.NewFile(uintptr(private), "protocol"), nil
 }

@@ -4,6 +4,8 @@
 const { spellings } = require("./decode.js");
 
 const MAX_DEPTH = 500;
+/** Matches a quote, a backslash, a control character or a surrogate. */
+const NEEDS_CARE = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 
 /** JSON text that is emitted as it is. */
 class RawJSON {
@@ -56,7 +58,7 @@ function encodeTuple(values) {
 function encode(value, depth = 0) {
   switch (typeof value) {
     case "string":
-      return JSON.stringify(value);
+      return encodeString(value);
     case "number":
       return encodeNumber(value);
     case "bigint":
@@ -67,6 +69,13 @@ function encode(value, depth = 0) {
     default:
       throw new UnsendableError(`JSON cannot carry ${value === undefined ? "undefined" : `a ${typeof value}`}`);
   }
+}
+
+/** @param {string} string */
+function encodeString(string) {
+  if (!NEEDS_CARE.test(string)) return `"${string}"`;
+  if (/\p{Surrogate}/u.test(string)) throw new UnsendableError("UTF-8 cannot carry half of a surrogate pair");
+  return JSON.stringify(string);
 }
 
 /** @param {number} number */
@@ -99,7 +108,7 @@ function encodeObject(object, depth) {
   const kind = Object.prototype.toString.call(object).slice("[object ".length, -1);
   if (kind !== "Object") throw new UnsendableError(`JSON cannot carry a value of type ${kind}`);
   const keys = Object.keys(object).filter((key) => object[key] !== undefined);
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${encodeMember(object, key, depth)}`).join()}}`;
+  return `{${keys.map((key) => `${encodeString(key)}:${encodeMember(object, key, depth)}`).join()}}`;
 }
 
 /**

@@ -2,40 +2,48 @@
 // The link to a real worker, over stdin and stdout.
 
 const fs = require("node:fs");
+const { Socket } = require("node:net");
 const { decode } = require("./decode.js");
 
+const STDIN = 0;
 const STDOUT = 1;
 const NEWLINE = 10;
 const OPEN_BRACE = 123;
 
-/** @type {number | undefined} */
-let protocolDescriptor;
+/** @type {{ input: number, output: number } | undefined} */
+let reserved;
 
-/** Keeps the real stdout for the protocol, and sends whatever else is printed to stderr. */
-function reserveStdout() {
-  if (protocolDescriptor !== undefined) return protocolDescriptor;
-  protocolDescriptor = moveStdout();
-  if (protocolDescriptor === STDOUT) process.stdout.write = process.stderr.write.bind(process.stderr);
-  // An SDK that this process starts must not take itself for the component.
-  delete process.env.RAINBAND_COMPONENT;
-  return protocolDescriptor;
+/** Keeps the real stdin and stdout for the protocol. Whatever else is printed goes to stderr. */
+function reserveStdio() {
+  if (reserved !== undefined) return reserved;
+  const { O_APPEND, O_NONBLOCK, O_RDONLY, O_WRONLY } = fs.constants;
+  reserved = {
+    input: fs.fstatSync(STDIN).isFIFO() ? move(STDIN, "/dev/null", O_RDONLY | O_NONBLOCK) : STDIN,
+    output: move(STDOUT, "/dev/fd/2", O_WRONLY | O_APPEND),
+  };
+  if (reserved.output === STDOUT) process.stdout.write = process.stderr.write.bind(process.stderr);
+  delete process.env.RAINBAND_COMPONENT; // it is not true of this program's own children
+  return reserved;
 }
 
 /**
- * Node has no dup2, but opening /dev/fd/N copies a descriptor, and a new one takes the lowest free
- * number. That also covers subprocesses and native code. It is refused for sockets.
+ * Gives a descriptor a new number, which it returns, and opens a path under the old one. That covers
+ * subprocesses and native code too. Node has no dup2, but opening /dev/fd/N copies a descriptor, and a
+ * new one takes the lowest free number. If that is refused, as it is for a socket, nothing changes.
+ * @param {number} descriptor
+ * @param {string} replacement
+ * @param {number} flags
  */
-function moveStdout() {
-  const append = fs.constants.O_WRONLY | fs.constants.O_APPEND;
+function move(descriptor, replacement, flags) {
   let moved;
   try {
-    fs.closeSync(fs.openSync("/dev/fd/2", append));
-    moved = fs.openSync("/dev/fd/1", append);
+    fs.closeSync(fs.openSync(replacement, flags));
+    moved = fs.openSync(`/dev/fd/${descriptor}`, flags);
   } catch {
-    return STDOUT;
+    return descriptor;
   }
-  fs.closeSync(STDOUT);
-  if (fs.openSync("/dev/fd/2", append) !== STDOUT) throw new Error("another thread took descriptor 1");
+  fs.closeSync(descriptor);
+  if (fs.openSync(replacement, flags) !== descriptor) throw new Error(`another thread took descriptor ${descriptor}`);
   return moved;
 }
 
@@ -44,7 +52,7 @@ function moveStdout() {
  * @param {string} text
  */
 function write(text) {
-  const descriptor = reserveStdout();
+  const descriptor = reserveStdio().output;
   const bytes = Buffer.from(text);
   for (let written = 0; written < bytes.length; ) {
     try {
@@ -83,13 +91,15 @@ function splitMessages(receive) {
  * @param {import("./runner.js").Runner} runner
  */
 function serve(runner) {
-  if (process.stdin.isTTY) {
+  const { input: fd } = reserveStdio();
+  const input = fd === STDIN ? process.stdin : new Socket({ fd, readable: true, writable: false });
+  if ("isTTY" in input && input.isTTY) {
     console.error("This is a Rainband component: start it with `rainband run` or `rainband test`.");
     process.exit(2);
   }
   write("\n"); // ends any line that was printed before stdout was reserved
-  process.stdin.on("data", splitMessages(runner.receive.bind(runner)));
-  process.stdin.on("end", () => runner.end());
+  input.on("data", splitMessages(runner.receive.bind(runner)));
+  input.on("end", () => runner.end());
   runner.closed.then(
     () => process.exit(0),
     (error) => {
@@ -99,7 +109,7 @@ function serve(runner) {
   );
 }
 
-if (process.env.RAINBAND_COMPONENT) reserveStdout();
+if (process.env.RAINBAND_COMPONENT) reserveStdio();
 
 exports.serve = serve;
 exports.splitMessages = splitMessages;
