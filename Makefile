@@ -61,6 +61,7 @@ lint-node:
 lint-ruby:
 	@$(need) ruby rubocop
 	rubocop
+	ruby -e 'load Gem.bin_path("rbs", "rbs")' -- -I ruby/sig validate --silent
 
 lint-shell:
 	@$(need) shellcheck

@@ -51,7 +51,7 @@ pinned() {
 maven() {
   system default-jre-headless has java
   system maven has mvn
-  mvn --batch-mode --quiet "$@"
+  mvn --batch-mode --quiet "$@" >&2
 }
 
 install_virtualenv() {
