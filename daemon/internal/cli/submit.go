@@ -23,7 +23,7 @@ func submitCommand(*app) *cobra.Command {
 	d := &deployment{change: change{Request: api.Request{Kind: cluster.Submit}}, done: "running"}
 	command := d.command("submit [PATH]", "Pack a topology, send it to the cluster, and wait until it runs")
 	command.Aliases = []string{"jar"}
-	command.Flags().BoolVarP(&d.Inactive, "inactive", "i", false, "leave its spouts paused until `activate`")
+	command.Flags().BoolVarP(&d.Inactive, "inactive", "i", false, "leave its spouts paused until it is activated")
 	return command
 }
 
