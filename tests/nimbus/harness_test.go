@@ -53,8 +53,8 @@ func startCluster(t *testing.T, supervisors int, settings ...string) (*machine, 
 }
 
 // startAs starts a Nimbus, and waits until it is "leading" or "standing by".
-func startAs(role string, nimbus *testkit.Daemon, flags ...string) *testkit.Daemon {
-	nimbus.Start(flags...)
+func startAs(role string, nimbus *testkit.Daemon) *testkit.Daemon {
+	nimbus.Start()
 	nimbus.WaitForOutput("Nimbus is " + role)
 	return nimbus
 }
