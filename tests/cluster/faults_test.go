@@ -167,3 +167,18 @@ func TestAReplacedWorkerIsFencedOffAndThenStopped(t *testing.T) {
 	testkit.WaitFor(t, "the stale worker to be stopped", func() bool { return !slices.Contains(lost.Workers(), stale.PID) })
 	d.awaitFlow()
 }
+
+func TestALongLineCrossesWorkersIntact(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, testkit.StartCluster(t, 2), "lines")
+	d.readyWorkers(2)
+	// One line for each task of a bolt, so that at least one leaves the spout's worker.
+	const size = 10 << 20
+	d.shared.Write("long.txt", strings.Repeat("a", size)+"\n"+strings.Repeat("b", size)+"\n")
+	d.shared.RunProgram("sh", "-c", "cat long.txt >> in.txt").WantStatus(0)
+	testkit.WaitFor(t, "both lines", func() bool { return strings.Count(d.shared.Read("out.jsonl"), "\n") >= 2 })
+	written := (&feed{deployed: d}).written()
+	if !written[strings.Repeat("A", size)+" SEEN"] || !written[strings.Repeat("B", size)+" SEEN"] {
+		t.Error("a line was changed")
+	}
+}
