@@ -9,7 +9,8 @@ module StormFallback
   def self.resolve(path)
     return path unless path.is_a?(String) && path.match?(%r{\A(\.\.?)?/(.*/)?storm(\.rb)?\z})
 
-    File.exist?(path.end_with?(".rb") ? path : "#{path}.rb") ? path : SHIM
+    file = path.end_with?(".rb") ? path : "#{path}.rb"
+    File.exist?(file) ? path : SHIM
   end
 
   private

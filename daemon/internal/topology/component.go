@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/yamlfile"
@@ -32,13 +33,13 @@ var otherWords = map[string]string{
 }
 
 // validID matches the ids of components and streams.
-var validID = regexp.MustCompile(`^[\pL\pN_$][\pL\pM\pN_$ .:@+-]{0,127}$`)
+var validID = regexp.MustCompile(`^[\pL\pN_$][\pL\pM\pN_$ .:@+-]*$`)
 
 func (l *loader) checkID(at yamlfile.Place, kind, id string) {
 	if strings.HasPrefix(id, "__") {
 		l.Errorf(at, "%s ids that start with __ are reserved; rename %q", kind, id)
-	} else if !validID.MatchString(id) {
-		l.Errorf(at, "%.80q cannot name a %s; use up to 128 letters, digits, _ and -", id, kind)
+	} else if !validID.MatchString(id) || utf8.RuneCountInString(id) > maxIDLength {
+		l.Errorf(at, "%.80q cannot name a %s; use up to %d letters, digits, _ and -", id, kind, maxIDLength)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/yamlfile"
@@ -124,11 +125,16 @@ func (l *loader) configuration(node *yamlfile.Node, scope config.Scope) config.V
 	return config.ReadLayer(l.Report, l.fill(node), scope)
 }
 
-// nameKey is where Storm's components look for the topology's name.
-const nameKey = "topology.name"
+const (
+	// nameKey is where Storm's components look for the topology's name.
+	nameKey = "topology.name"
+	// Lengths are checked apart: counted in a regexp, Unicode classes cost every process megabytes.
+	maxNameLength = 64
+	maxIDLength   = 128
+)
 
 var (
-	validName  = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]{0,63}$`)
+	validName  = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`)
 	notInNames = regexp.MustCompile(`[^\pL\pM\pN_]+`)
 )
 
@@ -145,8 +151,8 @@ func (l *loader) name(root *yamlfile.Node) string {
 	if renamed, ok := l.Settings.Flags[nameKey].(string); ok {
 		name, at = renamed, yamlfile.Place{File: "-c " + nameKey}
 	}
-	if !validName.MatchString(name) {
-		l.Errorf(at, "%.80q cannot name a topology; use up to 64 letters, digits, _ and -", name)
+	if !validName.MatchString(name) || utf8.RuneCountInString(name) > maxNameLength {
+		l.Errorf(at, "%.80q cannot name a topology; use up to %d letters, digits, _ and -", name, maxNameLength)
 	}
 	return name
 }

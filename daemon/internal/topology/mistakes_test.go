@@ -59,6 +59,8 @@ func TestMistakesOfAWholeFile(t *testing.T) {
 	}
 	for _, c := range []struct{ text, variable, want string }{
 		{"", "", "a topology is a map with spouts and bolts, but this is nothing"},
+		{spout + "name: " + strings.Repeat("é", 65), "", "use up to 64 letters"},
+		{"spouts: {" + strings.Repeat("s", 129) + ": {use: source}}", "", "use up to 128 letters"},
 		{"name: x", "", "the topology has no spout"},
 		{"spouts: [{use: source}]", "", "spouts must be a map from id to component"},
 		{spout + "guarantee: at-least-once\nconfig: {topology.acker.executors: 0}", "", "at-least-once needs tracking"},

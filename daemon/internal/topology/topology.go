@@ -15,6 +15,7 @@ type Guarantee string
 const (
 	AtMostOnce  Guarantee = "at-most-once"
 	AtLeastOnce Guarantee = "at-least-once"
+	ExactlyOnce Guarantee = "exactly-once"
 )
 
 // Topology is a checked topology with its defaults filled in. It survives a round trip through JSON.
@@ -60,6 +61,10 @@ type Component struct {
 
 	Inputs  []component.Edge    `json:"inputs,omitempty"`
 	Outputs map[string][]string `json:"outputs,omitempty"`
+
+	// State and Window are nil for a bolt without them.
+	State  *State  `json:"state,omitempty"`
+	Window *Window `json:"window,omitempty"`
 
 	Env map[string]string `json:"env,omitempty"`
 	// Config is the component's own layer alone.

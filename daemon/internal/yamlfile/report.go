@@ -92,7 +92,7 @@ func Nearest(word string, choices []string) string {
 		if gap := len(choice) - len(word); max(gap, -gap) >= least {
 			continue
 		}
-		if distance := levenshtein.Distance(word, fold(choice), levenshtein.NewParams().MaxCost(least)); distance < least {
+		if distance := levenshtein.Distance(word, fold(choice), nil); distance < least {
 			nearest, least = choice, distance
 		}
 	}
