@@ -170,7 +170,7 @@ func TestStormsJVMKeysGetOneNote(t *testing.T) {
 }
 
 func TestStormsOtherKeysAreNotTakenForMisspellings(t *testing.T) {
-	for _, key := range strings.Fields(`storm.log4j2.conf.dir storm.zookeeper.auth.user storm.thrift.transport nimbus.host
+	for key := range strings.FieldsSeq(`storm.log4j2.conf.dir storm.zookeeper.auth.user storm.thrift.transport nimbus.host
 		nimbus.thrift.threads nimbus.thrift.tls.port nimbus.task.timeout.secs nimbus.admins supervisor.memory.capacity.mb
 		topology.worker.childopts topology.classpath topology.shellbolt.max.pending topology.version topology.users`) {
 		if _, err := load(t, key+": 1"); err != nil {
