@@ -15,6 +15,7 @@ fi
 
 # From here on, what the script prints goes to the log, and nothing that it runs can read the worker's messages.
 exec 95<&0 96>&1 </dev/null >&2
+unset RAINBAND_COMPONENT # the programs that the script runs are not components
 
 RAINBAND_TUPLE=0
 __rainband_declared=() __rainband_soh=$'\001' __rainband_del=$'\177'
@@ -113,17 +114,17 @@ __rainband_on_error() {
   return "$1"
 }
 
-# Reports that a tuple is finished. The loop over a batch calls it after a failure, or when the tenths
-# of a second have moved on from __rainband_calm. Before Bash 5, that is after every tuple.
+# Reports that a tuple is finished. The loop over a batch calls it after a failure, or when the clock,
+# less its last __rainband_blur digits, has moved on from __rainband_calm. Before Bash 5, that is always.
 __rainband_report() {
   __rainband_send report "$1"
   __rainband_calm=0${EPOCHREALTIME-never.00000}
-  __rainband_calm=${__rainband_calm%?????}
+  __rainband_calm=${__rainband_calm:0:${#__rainband_calm}-__rainband_blur}
   set "$__rainband_errexit"
 }
 
 __rainband_serve() {
-  __rainband_errexit=+e __rainband_calm=never
+  __rainband_errexit=+e __rainband_calm=never __rainband_blur=5
   if [[ $- == *e* ]]; then
     __rainband_errexit=-e
     set -E

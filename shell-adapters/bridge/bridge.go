@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"rainband/multilang/protocol"
@@ -102,8 +103,14 @@ func (s *script) Init(task *sdk.Task) error {
 		}
 	}
 	index, count := task.Share()
+	var offer protocol.Offer
+	if err := task.Conf[protocol.OfferKey].Decode(&offer); err != nil {
+		return err
+	}
 	var code strings.Builder
-	fmt.Fprintf(&code, "RAINBAND_COMPONENT=%s RAINBAND_TASK_ID=%d RAINBAND_TASK_INDEX=%d RAINBAND_TASK_COUNT=%d; conf() { case $1 in ",
+	// The clock is in microseconds, and must move at least as often as progress is due.
+	fmt.Fprintf(&code, "__rainband_blur=%d; ", min(2+len(strconv.Itoa(offer.ProgressMS)), 5))
+	fmt.Fprintf(&code, "RAINBAND_COMPONENT_ID=%s RAINBAND_TASK_ID=%d RAINBAND_TASK_INDEX=%d RAINBAND_TASK_COUNT=%d; conf() { case $1 in ",
 		quote(task.Component), task.ID, index, count)
 	for key, value := range task.Conf {
 		if word, err := appendWord(nil, value); err == nil && !value.IsNull() && !strings.ContainsRune(key, 0) {

@@ -49,7 +49,7 @@ bolt() {
       metrics) counter hits 3 && gauge depth 7 ;;
       print) printf %s "$2" && emit "$2" ;;
       source) emit "$RAINBAND_SOURCE $RAINBAND_STREAM $RAINBAND_SOURCE_TASK" ;;
-      context) emit "$RAINBAND_COMPONENT $RAINBAND_TASK_ID $(conf "$2")" ;;
+      context) emit "$RAINBAND_COMPONENT_ID $RAINBAND_TASK_ID $(conf "$2")" ;;
       sleep) sleep 0.05 ;;
       wait) wait_for "$2" ;;
       flood)

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"rainband/daemon/internal/sdkpath"
 )
 
 const gemfile = "Gemfile"
@@ -25,9 +27,9 @@ var bundler = ecosystem{
 	activate: func(at *site, env []string) []string {
 		programs, _ := fs.Glob(os.DirFS(at.dir), "gems/*/*/bin")
 		for _, folder := range programs {
-			env = prepend(env, "PATH", filepath.Join(at.dir, folder))
+			env = sdkpath.Prepend(env, "PATH", filepath.Join(at.dir, folder))
 		}
-		env = set(env, "RUBYOPT", strings.TrimSpace(lookup(env, "RUBYOPT")+" -rbundler/setup"))
+		env = sdkpath.Set(env, "RUBYOPT", strings.TrimSpace(sdkpath.Lookup(env, "RUBYOPT")+" -rbundler/setup"))
 		return slices.Concat(env, bundlerEnv(at))
 	},
 }

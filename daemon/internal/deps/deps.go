@@ -103,11 +103,11 @@ func (e ecosystem) ensure(at *site, from source) error {
 	if err != nil {
 		return err
 	}
-	cache, err := cacheFolder()
+	cache, err := sdkpath.CacheFolder()
 	if err != nil {
 		return err
 	}
-	home := filepath.Join(cache, e.name+"-"+hash)
+	home := filepath.Join(cache, "deps", e.name+"-"+hash)
 	at.dir = filepath.Join(home, "site")
 	mark := filepath.Join(at.dir, completeMark)
 	if exists(mark) {
@@ -184,12 +184,6 @@ func waitForLock(ctx context.Context, dir string, log *slog.Logger) (*durable.Lo
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
-}
-
-// cacheFolder lies beside the SDKs, which have found a place that is private and writable.
-func cacheFolder() (string, error) {
-	sdks, err := sdkpath.Root()
-	return filepath.Join(sdks, "..", "..", "deps"), err
 }
 
 func exists(path string) bool {

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"rainband/daemon/internal/sdkpath"
 )
 
 const (
@@ -33,8 +35,8 @@ var npm = ecosystem{
 	fetch: npmInstall,
 	// The SDK's resolver makes `import` search NODE_PATH, as `require` does.
 	activate: func(at *site, env []string) []string {
-		env = prepend(env, "NODE_PATH", at.work("node_modules"))
-		return prepend(env, "PATH", at.work("node_modules", ".bin"))
+		env = sdkpath.Prepend(env, "NODE_PATH", at.work("node_modules"))
+		return sdkpath.Prepend(env, "PATH", at.work("node_modules", ".bin"))
 	},
 }
 

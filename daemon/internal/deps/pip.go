@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"rainband/daemon/internal/sdkpath"
 )
 
 const (
@@ -26,8 +28,8 @@ var pip = ecosystem{
 		return runPip(at, "wheel", "--wheel-dir", wheelFolder, "-r", requirementsFile)
 	},
 	activate: func(at *site, env []string) []string {
-		env = set(env, "VIRTUAL_ENV", filepath.Join(at.dir, "venv"))
-		return prepend(env, "PATH", filepath.Join(at.dir, "venv", "bin"))
+		env = sdkpath.Set(env, "VIRTUAL_ENV", filepath.Join(at.dir, "venv"))
+		return sdkpath.Prepend(env, "PATH", filepath.Join(at.dir, "venv", "bin"))
 	},
 }
 
