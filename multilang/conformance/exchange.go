@@ -15,6 +15,10 @@ const (
 // exchange records the lines that pass between the host and the child, for a reader to follow.
 type exchange struct{ lines []string }
 
+func (e *exchange) add(line string) {
+	e.lines = append(e.lines[max(len(e.lines)+1-exchangeLines, 0):], line)
+}
+
 // side returns a writer for one direction, whose lines are shown after the mark.
 func (e *exchange) side(mark string) io.Writer { return &exchangeSide{exchange: e, mark: mark} }
 
@@ -31,8 +35,7 @@ func (s *exchangeSide) Write(data []byte) (int, error) {
 			break
 		}
 		if line := bytes.TrimSpace(s.line); len(line) > 0 && string(line) != "end" {
-			lines := append(s.exchange.lines, fmt.Sprintf("%s %s", s.mark, line))
-			s.exchange.lines = lines[max(len(lines)-exchangeLines, 0):]
+			s.exchange.add(fmt.Sprintf("%s %s", s.mark, line))
 		}
 		s.line = s.line[:0]
 	}

@@ -81,7 +81,7 @@ func (p Program) unsupported(ctx context.Context, scenarios []Scenario) ([]strin
 	if err != nil {
 		return nil, err
 	}
-	defer child.Kill()
+	defer func() { _ = child.Kill() }()
 	closeErr := child.Stdin.Close()
 	answer, readErr := io.ReadAll(io.LimitReader(child.Stdout, 4096))
 	if exit := child.Wait(); !exit.State.Success() {

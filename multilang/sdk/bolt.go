@@ -79,6 +79,7 @@ func ServeBolt(bolt Bolt, in io.Reader, out io.Writer) error {
 func answerBolt(bolt Bolt, c *call, out *Output) {
 	out.working.RLock()
 	defer out.working.RUnlock()
+	out.call = c.Number
 	var err error
 	switch c.Command {
 	case "batch":

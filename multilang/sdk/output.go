@@ -24,8 +24,12 @@ type Output struct {
 	isSpout bool
 	emitted int
 
-	// auto is the route that anchors to the running handler's inputs.
-	auto route
+	call uint64
+	// inputs is what the running handler was given, and auto the route that anchors to it.
+	inputs []Tuple
+	auto   route
+	// refused says that the running handler has failed or rejected its one input.
+	refused bool
 	// failure is the running handler's first emit that could not be encoded.
 	failure error
 	// settled holds the ids that the running handler has acked, failed or rejected.
@@ -137,7 +141,8 @@ func (o *Output) buffer(to *route, id any, values []any) bool {
 	if o.failure = err; err != nil {
 		return false
 	}
-	o.box.tuples, o.box.ids = append(tuples, ','), ids
+	tuples = append(tuples, ',')
+	o.box.tuples, o.box.ids = tuples, ids
 	o.box.add(to)
 	o.emitted++
 	return true
@@ -170,9 +175,7 @@ func (o *Output) Fail(cause error, tuples ...Tuple) { o.refuse("fail", cause, tu
 func (o *Output) Reject(cause error, tuples ...Tuple) { o.refuse("reject", cause, tuples) }
 
 func (o *Output) refuse(command string, cause error, tuples []Tuple) {
-	if len(tuples) == 1 && tuples[0].id == o.auto.input {
-		o.box.drop()
-	}
+	o.refused = o.refused || slices.ContainsFunc(tuples, func(t Tuple) bool { return t.id == o.auto.input })
 	o.settle(command, cause.Error(), tuples)
 }
 
@@ -191,9 +194,22 @@ func (t *Task) Extend(allow time.Duration, tuples ...Tuple) {
 	_ = t.link.send(protocol.Reply{Command: "extend", IDs: idsOf(tuples), Secs: allow.Seconds()})
 }
 
+// Extend is [Task.Extend]. Given no tuples, it extends the handler's inputs, or shows that a tick or
+// Finish is alive.
+func (o *Output) Extend(allow time.Duration, tuples ...Tuple) {
+	switch {
+	case len(tuples) > 0:
+		o.Task.Extend(allow, tuples...)
+	case len(o.inputs) > 0:
+		o.Task.Extend(allow, o.inputs...)
+	case o.call != 0:
+		_ = o.link.send(protocol.Reply{Command: "progress", Call: o.call})
+	}
+}
+
 // attempt runs a handler. If that fails, its unsent emits are dropped and its inputs are failed.
 func (o *Output) attempt(inputs []Tuple, handler func() error) error {
-	o.auto, o.failure = route{}, nil
+	o.inputs, o.auto, o.failure, o.refused = inputs, route{}, nil, false
 	if len(inputs) > 0 {
 		o.auto.anchor(inputs)
 	}
@@ -204,9 +220,14 @@ func (o *Output) attempt(inputs []Tuple, handler func() error) error {
 	if o.failure != nil {
 		err = errors.Join(o.failure, err)
 	}
-	if err != nil {
+	if err != nil || o.refused {
 		o.box.drop()
-		o.settle("fail", err.Error(), slices.DeleteFunc(slices.Clone(inputs), func(t Tuple) bool { return o.settled[t.id] }))
+	}
+	if err != nil && len(inputs) > 0 {
+		unsettled := slices.DeleteFunc(slices.Clone(inputs), func(t Tuple) bool { return o.settled[t.id] })
+		if o.settle("fail", err.Error(), unsettled); len(unsettled) == 0 {
+			o.ReportError(err)
+		}
 	}
 	o.box.keep()
 	return err

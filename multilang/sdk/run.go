@@ -112,6 +112,9 @@ func serve(user any, l *link, accept protocol.Acceptance, loop func(*Task, <-cha
 func start(user any, task *Task, accept protocol.Acceptance) error {
 	task.working.Lock() // a goroutine that Init starts must not emit ahead of the pid
 	defer task.working.Unlock()
+	if err := checkMethods(user, accept.Role); err != nil {
+		return err
+	}
 	if configurer, ok := user.(Configurer); ok {
 		task.options = configurer.Options()
 	}

@@ -134,7 +134,7 @@ func TestATupleWhoseEmitWasNotEncodedCannotBeAcked(t *testing.T) {
 		return nil
 	}}, oneField).Process([]any{1})
 	wantMention(t, got.Failed[1], "NaN")
-	want(t, got.Errors, nil)
+	want(t, got.Acked, nil)
 }
 
 func TestAGoroutineSettlesTuplesThroughDo(t *testing.T) {
@@ -198,4 +198,29 @@ func TestTheWrongHostIsNamed(t *testing.T) {
 	} {
 		wantMention(t, sdk.ServeBolt(sdk.BoltFunc(nil), strings.NewReader(handshake), io.Discard).Error(), complaint)
 	}
+}
+
+type forgetful struct{ sdk.BoltFunc }
+
+func (forgetful) Finish() {}
+
+type byPointer struct{ sdk.BoltFunc }
+
+func (*byPointer) Finish(*sdk.Output) error { return io.EOF }
+
+func TestAMethodThatWouldNeverBeCalledFailsTheStart(t *testing.T) {
+	const handshake = `{"conf": {"rainband.batch": {"version": 1, "role": "bolt"}}}` + "\nend\n"
+	for complaint, bolt := range map[string]sdk.Bolt{"sdk.Finisher needs": forgetful{}, "pass a pointer": byPointer{}} {
+		wantMention(t, sdk.ServeBolt(bolt, strings.NewReader(handshake), io.Discard).Error(), complaint)
+	}
+}
+
+func TestARejectedTuplesEmitsAreDroppedBeforeAndAfter(t *testing.T) {
+	got := once(t, "1", func(in sdk.Tuple, out *sdk.Output) {
+		out.Emit("before")
+		out.Reject(errors.New("unwanted"), in)
+		out.Emit("after")
+	})
+	want(t, got.Tuples(), nil)
+	want(t, got.Rejected, map[int]string{1: "unwanted"})
 }

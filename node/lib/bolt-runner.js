@@ -198,8 +198,8 @@ class BoltRunner extends Runner {
     const ids = idsOf(tups);
     if (this.#autoAck) return;
     // An ack must follow the emits that are anchored to its tuples.
-    for (const scope of this.#scopesOf(ids)) if (!scope.failed) scope.commit(this.outbox);
-    this.#settle({ command: "ack", ids });
+    for (const scope of this.#settle(ids)) if (!scope.failed) scope.commit(this.outbox);
+    this.outbox.ack(ids);
   }
 
   /**
@@ -209,28 +209,24 @@ class BoltRunner extends Runner {
    */
   refuse(command, tups, error) {
     const ids = idsOf(tups);
-    for (const scope of this.#scopesOf(ids)) scope.failed ||= scope.count === 1;
-    this.#settle({ command, ids, error });
-  }
-
-  /** @param {{ command: string, ids: number[], error?: string }} message */
-  #settle(message) {
-    if (message.ids.length === 0) return;
-    for (const scope of this.#scopesOf(message.ids)) {
-      for (const id of message.ids) if (scope.has(id)) this.#settled.add(id);
-    }
-    this.outbox.follow(frame(message));
-    this.flushSoon();
+    for (const scope of this.#settle(ids)) scope.failed ||= scope.count === 1;
+    if (ids.length > 0) this.outbox.follow(frame({ command, ids, error }));
   }
 
   /**
-   * Returns the running handlers that were given any of these inputs.
+   * Notes that inputs are being settled, and returns the running handlers that were given any of them.
    * @param {number[]} ids
    */
-  #scopesOf(ids) {
+  #settle(ids) {
     const current = this.#scopes.getStore();
-    const running = current?.running ? [current, ...this.#waiting] : [...this.#waiting];
-    return running.filter((scope) => ids.some((id) => scope.has(id)));
+    const running = this.#waiting.size > 0 ? [...this.#waiting] : [];
+    if (current?.running) running.push(current);
+    this.flushSoon();
+    return running.filter((scope) => {
+      const own = ids.filter((id) => scope.has(id));
+      for (const id of own) this.#settled.add(id);
+      return own.length > 0;
+    });
   }
 
   /**
@@ -248,11 +244,14 @@ class BoltRunner extends Runner {
 
 /** @param {Inputs} tups */
 function idsOf(tups) {
-  const list = typeof tups === "object" && tups !== null && Symbol.iterator in tups ? tups : [tups];
-  return Array.from(list, (tup) => {
-    if (!Number.isSafeInteger(tup?.id)) throw new TypeError("expected an input tuple, or a list of them");
-    return tup.id;
-  });
+  if (Array.isArray(tups)) return tups.map(idOf);
+  return typeof tups === "object" && tups !== null && Symbol.iterator in tups ? Array.from(tups, idOf) : [idOf(tups)];
+}
+
+/** @param {{ id: number }} tup */
+function idOf(tup) {
+  if (!Number.isSafeInteger(tup?.id)) throw new TypeError("expected an input tuple, or a list of them");
+  return tup.id;
 }
 
 /**

@@ -4,8 +4,6 @@
 const { spellings } = require("./decode.js");
 
 const MAX_DEPTH = 500;
-/** Matches a quote, a backslash, a control character or a surrogate. */
-const NEEDS_CARE = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 
 /** JSON text that is emitted as it is. */
 class RawJSON {
@@ -43,6 +41,8 @@ class UnsendableError extends TypeError {
  */
 function encodeTuple(values) {
   if (!Array.isArray(values)) throw new TypeError("emit needs an array of values, as in emit([word])");
+  const first = values[0];
+  if (values.length === 1 && typeof first === "string" && isShortAndPlain(first)) return '["' + first + '"]';
   try {
     return encode(values);
   } catch (error) {
@@ -71,9 +71,22 @@ function encode(value, depth = 0) {
   }
 }
 
+/**
+ * Reports whether a string needs no escapes, for those so short that looking is quicker than JSON.stringify.
+ * @param {string} string
+ */
+function isShortAndPlain(string) {
+  if (string.length > 32) return false;
+  for (let i = 0; i < string.length; i++) {
+    const code = string.charCodeAt(i);
+    if (code < 0x20 || code === 0x22 || code === 0x5c || code >= 0xd800) return false;
+  }
+  return true;
+}
+
 /** @param {string} string */
 function encodeString(string) {
-  if (!NEEDS_CARE.test(string)) return `"${string}"`;
+  if (isShortAndPlain(string)) return `"${string}"`;
   if (/\p{Surrogate}/u.test(string)) throw new UnsendableError("UTF-8 cannot carry half of a surrogate pair");
   return JSON.stringify(string);
 }

@@ -48,6 +48,8 @@ class Outbox {
   /** @type {Span[]} */
   #spans = [];
   #after = "";
+  /** @type {number[]} Acks since the last other message, which share one. */
+  #acks = [];
   /**
    * For each message that asked for task ids and has no answer yet, who wants each tuple's.
    * @type {((tasks: number[]) => void)[][]}
@@ -64,12 +66,24 @@ class Outbox {
 
   /** @param {string} message Framed text, to be sent after the emits. */
   follow(message) {
+    this.#frameAcks();
     this.#after += message;
     this.size += message.length;
   }
 
+  /** @param {number[]} ids */
+  ack(ids) {
+    for (const id of ids) this.#acks.push(id);
+    this.size += 8 * ids.length;
+  }
+
+  #frameAcks() {
+    if (this.#acks.length > 0) this.#after += frame({ command: "ack", ids: this.#acks.splice(0) });
+  }
+
   /** Returns the buffered messages, and forgets them. */
   take() {
+    this.#frameAcks();
     const spans = this.#spans;
     let text = "";
     for (let start = 0, end = 1; start < spans.length; start = end++) {

@@ -45,7 +45,7 @@ class Scope {
   add(tuple, route, input, onTasks) {
     const last = this.spans.length > 0 ? this.spans[this.spans.length - 1] : null;
     if (last !== null && last.route === route && last.input === input && onTasks === null) {
-      last.tuples += `,${tuple}`;
+      last.tuples += "," + tuple;
       last.count++;
     } else {
       this.spans.push({ route, input, tuples: tuple, count: 1, ids: "", onTasks });

@@ -157,8 +157,9 @@ test("each emit that asks gets its own task ids", async () => {
   const bolt = await start(
     {
       async process() {
-        const asked = [this.emit([1], { needTaskIds: true }), this.emit([2]), this.emit([3], { task: 9, needTaskIds: true })];
-        this.emit([await Promise.all([asked[0], asked[2]])]);
+        const first = this.emit([1], { needTaskIds: true });
+        this.emit([2]);
+        this.emit([await Promise.all([first, this.emit([3], { task: 9, needTaskIds: true })])]);
       },
     },
     { receivers: [4, 5] },

@@ -91,9 +91,9 @@ func planWorkspace(dir string) goWorkspace {
 }
 
 func (w goWorkspace) write(root, folder string) error {
-	work := "go " + w.version + "\n"
+	work := []byte("go " + w.version + "\n")
 	for _, module := range append([]string{root}, w.modules...) {
-		work += fmt.Sprintf("use %q\n", module)
+		work = fmt.Appendf(work, "use %q\n", module)
 	}
 	lent := filepath.Join(folder, "lent.mod")
 	overlay, err := json.Marshal(map[string]any{"Replace": map[string]string{filepath.Join(w.bare, "go.mod"): lent}})
@@ -105,7 +105,7 @@ func (w goWorkspace) write(root, folder string) error {
 		return err
 	}
 	return unpack([]sdkFile{
-		{"go.work", []byte(work)},
+		{"go.work", work},
 		{"overlay.json", overlay},
 		{filepath.Base(lent), []byte("module components\n\ngo " + goVersion + "\n")},
 	}, folder)

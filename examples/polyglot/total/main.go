@@ -7,6 +7,8 @@ type sum struct{ orders, cents int64 }
 
 type totals map[string]sum
 
+var _ sdk.Finisher = totals{}
+
 func (t totals) Process(in sdk.Tuple, _ *sdk.Output) error {
 	country, cents := in.Get("country").Text(), in.Get("cents").Int()
 	t[country] = sum{t[country].orders + 1, t[country].cents + cents}

@@ -63,7 +63,7 @@ var ops = map[string]func(in sdk.Tuple, value sdk.Value, out *sdk.Output){
 	"direct":     func(_ sdk.Tuple, value sdk.Value, out *sdk.Output) { out.Direct(5).Emit(value) },
 	"unanchored": func(_ sdk.Tuple, value sdk.Value, out *sdk.Output) { out.Anchor().Emit(value) },
 	"reject":     func(in sdk.Tuple, value sdk.Value, out *sdk.Output) { out.Reject(errors.New(value.Text()), in) },
-	"extend":     func(in sdk.Tuple, _ sdk.Value, out *sdk.Output) { out.Extend(time.Minute, in) },
+	"extend":     func(_ sdk.Tuple, _ sdk.Value, out *sdk.Output) { out.Extend(time.Minute) },
 	"log":        func(_ sdk.Tuple, value sdk.Value, out *sdk.Output) { out.Logf(slog.LevelWarn, "%s", value.Text()) },
 	"sleep":      func(sdk.Tuple, sdk.Value, *sdk.Output) { time.Sleep(50 * time.Millisecond) },
 	"wait":       wait,
@@ -195,6 +195,13 @@ func (*plainSpout) SetActive(active bool, out *sdk.Output) error {
 }
 
 type spout struct{ plainSpout }
+
+var (
+	_ sdk.Initializer = (*plainSpout)(nil)
+	_ sdk.Activator   = (*plainSpout)(nil)
+	_ sdk.Acker       = (*spout)(nil)
+	_ sdk.Failer      = (*spout)(nil)
+)
 
 func (*spout) Ack(id sdk.Value, out *sdk.Output) error {
 	out.Logf(slog.LevelInfo, "acked %v", decoded(id))

@@ -1,0 +1,45 @@
+package sdk
+
+import (
+	"fmt"
+	"io"
+	"reflect"
+
+	"rainband/multilang/protocol"
+)
+
+// checkMethods refuses a component that seems to have an optional method but, by a slip in its
+// signature or receiver, does not. It would otherwise never be called, and nothing would say so.
+func checkMethods(user any, role string) error {
+	given := reflect.TypeOf(user)
+	widest := given
+	if given.Kind() != reflect.Pointer {
+		widest = reflect.PointerTo(given)
+	}
+	var err error
+	check := func(optional reflect.Type) func(reflect.Method, bool) {
+		return func(method reflect.Method, present bool) {
+			switch {
+			case !present || given.Implements(optional):
+			case widest.Implements(optional):
+				err = fmt.Errorf("the method %s of %v has a pointer receiver: pass a pointer", method.Name, given)
+			default:
+				err = fmt.Errorf("the method %s of %v does not have the signature that %v needs", method.Name, given, optional)
+			}
+		}
+	}
+	// The names are constants, or the linker would have to keep every method in the program.
+	check(reflect.TypeFor[Initializer]())(widest.MethodByName("Init"))
+	check(reflect.TypeFor[Configurer]())(widest.MethodByName("Options"))
+	check(reflect.TypeFor[io.Closer]())(widest.MethodByName("Close"))
+	if role == protocol.RoleBolt {
+		check(reflect.TypeFor[BatchProcessor]())(widest.MethodByName("ProcessBatch"))
+		check(reflect.TypeFor[Ticker]())(widest.MethodByName("Tick"))
+		check(reflect.TypeFor[Finisher]())(widest.MethodByName("Finish"))
+	} else {
+		check(reflect.TypeFor[Acker]())(widest.MethodByName("Ack"))
+		check(reflect.TypeFor[Failer]())(widest.MethodByName("Fail"))
+		check(reflect.TypeFor[Activator]())(widest.MethodByName("SetActive"))
+	}
+	return err
+}
