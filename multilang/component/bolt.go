@@ -28,6 +28,8 @@ type BoltTraits struct {
 	Pipelined bool
 	// Concurrent says that the bolt works on up to Task.Concurrency calls at once.
 	Concurrent bool
+	// State says that the bolt is a [StateHolder]. Expired and Windows say that it takes those kinds of batch.
+	State, Expired, Windows bool
 	// CallTime is how long a call should take; the worker sizes batches to it. Zero is the default.
 	// A bolt with a high fixed cost for each call asks for more.
 	CallTime time.Duration
@@ -41,6 +43,7 @@ type TupleID uint64
 
 // Batch is tuples from one stream of one task. Their ids run on from First. The bolt may keep it.
 type Batch struct {
+	Kind      BatchKind
 	Component string
 	Stream    string
 	Task      int

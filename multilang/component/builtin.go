@@ -11,6 +11,10 @@ type Builtin struct {
 	// Check, if set, reports what is wrong with options that each have the right type.
 	Check func(with Options) error
 
+	// Resumable, if set, says why a spout with these options cannot resume, or returns nil if it can.
+	// A spout without it cannot.
+	Resumable func(with Options) error
+
 	// Exactly one of these is set.
 	NewSpout func(with Options) Spout
 	NewBolt  func(with Options) Bolt

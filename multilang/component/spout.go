@@ -27,6 +27,8 @@ type SpoutTraits struct {
 	Fails bool
 	// Finite says that the input will end.
 	Finite bool
+	// Resumable says that the spout is [Resumable].
+	Resumable bool
 }
 
 // RecordID is a spout's own name for a tuple: any JSON value.

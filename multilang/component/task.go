@@ -34,6 +34,12 @@ type Task struct {
 	// Components names the component of every task in the topology.
 	Components map[int]string
 
+	// State and Window say what the topology gives this bolt. ExactlyOnce is the topology's guarantee.
+	State, Window, ExactlyOnce bool
+	// Positions is where a resumable spout starts: an entry, perhaps nil, for each task that the
+	// component had when they were saved. It is empty on a fresh start.
+	Positions []Position
+
 	// Concurrency is how many calls the component may work on at once.
 	Concurrency int
 	// StopGrace is how long a process may take to exit at each step of being stopped.

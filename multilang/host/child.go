@@ -25,6 +25,9 @@ import (
 	"rainband/multilang/protocol"
 )
 
+// pystormFarewell is logged at every orderly stop, and reads like a fault.
+const pystormFarewell = "Exiting because parent Storm process went away."
+
 var envelopes = jsoniter.Config{CaseSensitive: true, UseNumber: true}.Froze()
 
 // message is one message from the child. It is valid until the next is read.
@@ -87,7 +90,9 @@ func (c *child) read() (*message, error) {
 	}
 	switch reply.Command {
 	case "log":
-		c.task.Log.Log(context.Background(), logLevel(reply.Level), fmt.Sprint(reply.Msg))
+		if text := fmt.Sprint(reply.Msg); !strings.HasSuffix(text, pystormFarewell) {
+			c.task.Log.Log(context.Background(), logLevel(reply.Level), text)
+		}
 	case "metrics":
 		c.recordMetric(reply)
 	case "error":

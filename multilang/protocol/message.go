@@ -49,11 +49,14 @@ type Grouping struct {
 
 // Offer is the host's offer of the batched gear.
 type Offer struct {
-	Version     int      `json:"version"`
-	Role        string   `json:"role"`
-	Concurrency int      `json:"concurrency"`
-	ProgressMS  int      `json:"progress_ms"`
-	Pinned      []string `json:"pinned"`
+	Version     int             `json:"version"`
+	Role        string          `json:"role"`
+	Concurrency int             `json:"concurrency"`
+	ProgressMS  int             `json:"progress_ms"`
+	Pinned      []string        `json:"pinned"`
+	State       bool            `json:"state,omitempty"`
+	Window      bool            `json:"window,omitempty"`
+	Position    json.RawMessage `json:"position,omitempty"`
 }
 
 // Acceptance is a child's acceptance of the batched gear.
@@ -66,6 +69,10 @@ type Acceptance struct {
 	ManualAck  bool           `json:"manual_ack,omitempty"`
 	Ack        bool           `json:"ack,omitempty"`
 	Fail       bool           `json:"fail,omitempty"`
+	State      bool           `json:"state,omitempty"`
+	Expired    bool           `json:"expired,omitempty"`
+	Window     bool           `json:"window,omitempty"`
+	Resumable  bool           `json:"resumable,omitempty"`
 }
 
 // Reply is any message from a child, in either gear, without its tuples.
@@ -86,11 +93,12 @@ type Reply struct {
 	ID  json.RawMessage   `json:"id,omitempty"`
 	IDs []json.RawMessage `json:"ids,omitempty"`
 
-	Call  uint64  `json:"call,omitempty"`
-	Count int     `json:"count,omitempty"`
-	End   bool    `json:"end,omitempty"`
-	Error string  `json:"error,omitempty"`
-	Secs  float64 `json:"secs,omitempty"`
+	Call     uint64          `json:"call,omitempty"`
+	Count    int             `json:"count,omitempty"`
+	End      bool            `json:"end,omitempty"`
+	Error    string          `json:"error,omitempty"`
+	Secs     float64         `json:"secs,omitempty"`
+	Position json.RawMessage `json:"position,omitempty"`
 
 	// Msg and Level are loosely typed because Storm's libraries pass on whatever the user gave them.
 	Msg    any    `json:"msg,omitempty"`

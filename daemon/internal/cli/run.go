@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"rainband/daemon/internal/console"
 	"rainband/daemon/internal/deadletter"
+	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker"
 )
 
@@ -53,7 +55,8 @@ func (f *runFlags) run(stop, force context.Context, args []string) error {
 		return err
 	}
 	defer source.Close()
-	screen := console.Open(!f.quiet)
+	screen := console.Open(!f.quiet && !readsKeyboard(source.Topology))
+	context.AfterFunc(force, screen.Abandon)
 	defer screen.Close()
 	options, err := workerOptions(stop, source.Topology, source.Dir, slog.New(screen.Handler()))
 	if err != nil {
@@ -78,6 +81,13 @@ func (f *runFlags) run(stop, force context.Context, args []string) error {
 	err = supervise(stop, force, w, f.limits, view, options.Log)
 	screen.Close()
 	return f.conclude(view, w.Status(), err)
+}
+
+// readsKeyboard reports whether a spout reads what the user types, which a panel would erase.
+func readsKeyboard(top *topology.Topology) bool {
+	return console.IsTerminal(os.Stdin) && slices.ContainsFunc(top.Components, func(c *topology.Component) bool {
+		return c.Role == topology.Spout && c.With.Text("path") == "-"
+	})
 }
 
 // conclude prints the summary, and turns the outcome into the exit status.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/console"
+	"rainband/daemon/internal/terminal"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker"
 )
@@ -20,6 +22,7 @@ type tally struct {
 	emitted, acked, errors, replayed, deadLettered, restarts uint64
 	queued                                                   int
 	read, total                                              int64
+	metrics                                                  map[string]float64
 }
 
 func (t *tally) add(task *worker.TaskStatus) {
@@ -32,6 +35,12 @@ func (t *tally) add(task *worker.TaskStatus) {
 	t.queued += task.Queued
 	t.read += task.Read
 	t.total += task.Total
+	for name, value := range task.Metrics {
+		if t.metrics == nil {
+			t.metrics = map[string]float64{}
+		}
+		t.metrics[name] += value
+	}
 }
 
 type totals struct {
@@ -124,7 +133,19 @@ func (p *progress) summary(now totals, finished bool) string {
 		p.table("acked\temitted\terrors\trestarts", func(c *topology.Component) []uint64 {
 			own := now.components[c.ID]
 			return []uint64{own.acked, own.emitted, own.errors, own.restarts}
-		})
+		}) + p.metrics(now)
+}
+
+// metrics lists the components' own metrics, summed over their tasks.
+func (p *progress) metrics(now totals) string {
+	var text strings.Builder
+	for _, c := range p.order {
+		own := now.components[c.ID].metrics
+		for _, name := range slices.Sorted(maps.Keys(own)) {
+			fmt.Fprintf(&text, "  %s\n", terminal.Line(c.ID+": "+name+" = "+strconv.FormatFloat(own[name], 'f', -1, 64)))
+		}
+	}
+	return text.String()
 }
 
 func (p *progress) table(headings string, row func(*topology.Component) []uint64) string {
@@ -136,7 +157,7 @@ func (p *progress) table(headings string, row func(*topology.Component) []uint64
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	_, _ = fmt.Fprintf(table, "\t%s\t\n", headings)
 	for _, c := range p.order {
-		_, _ = fmt.Fprintf(table, "%-*s\t", longest, console.Printable(c.ID))
+		_, _ = fmt.Fprintf(table, "%-*s\t", longest, terminal.Line(c.ID))
 		for _, number := range row(c) {
 			_, _ = fmt.Fprint(table, withCommas(number), "\t")
 		}

@@ -32,6 +32,9 @@ func workerOptions(ctx context.Context, top *topology.Topology, dir string, log 
 	}
 	env, err := withSDKs(os.Environ())
 	if err == nil {
+		env, err = sdkpath.GoEnv(env, dir)
+	}
+	if err == nil {
 		env, err = deps.Install(ctx, dir, env, log)
 	}
 	return worker.Options{Topology: top, Dir: dir, Env: env, Factory: factory{}, Log: log}, err

@@ -235,6 +235,11 @@ func (b *boltLife) planProcess(queue backlog, now time.Time) func() error {
 	id := b.openCall(processCall, d, now)
 	given := component.Batch{Component: b.worker.owners[d.from], Stream: d.stream, Task: d.from, First: d.first, Tuples: d.tuples}
 	return func() error {
+		if mark := b.worker.options.OnTotals; mark != nil && b.traits.Finish && given.First == 1 {
+			if err := mark(b.spec.ID); err != nil {
+				return component.FatalError{Err: err}
+			}
+		}
 		b.worker.repay(b.id, parts, room)
 		return b.bolt.Process(id, given)
 	}

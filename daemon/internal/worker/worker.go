@@ -46,6 +46,10 @@ type Options struct {
 	DeadLetters DeadLetters
 	Log         *slog.Logger
 
+	// OnTotals, if set, is called before a bolt that keeps totals for `finish` in memory gets its first
+	// tuple, unless the topology is exactly-once. An error is fatal.
+	OnTotals func(component string) error
+
 	// GiveUp ends the worker where a cluster would keep trying: when a component cannot start, a
 	// spout keeps crashing, or an outage of a finite input lasts.
 	GiveUp bool
@@ -237,4 +241,10 @@ func (t *task) backstop(busy bool) {
 		onward := t.origin.loseAll()
 		t.worker.tell(&onward)
 	}
+}
+
+// Describe returns what one of this worker's tasks is opened with.
+func (w *Worker) Describe(task int) (*topology.Component, *component.Task) {
+	t := w.tasks[task]
+	return t.spec, t.info
 }
