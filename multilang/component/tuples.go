@@ -114,6 +114,19 @@ func (t *Tuples) AppendText(values ...[]byte) error {
 	return nil
 }
 
+// AppendValues adds a tuple of values that are each known to be valid JSON, on one line.
+func (t *Tuples) AppendValues(values ...[]byte) {
+	t.data = append(t.data, '[')
+	for i, value := range values {
+		if i > 0 {
+			t.data = append(t.data, ',')
+		}
+		t.data = append(t.data, value...)
+	}
+	t.data = append(t.data, ']')
+	t.seal(len(values), nil)
+}
+
 // add takes the tuple that scan has just passed over, with any flaw that it found.
 func (t *Tuples) add(scan *scanner, start, end, width int) {
 	text := scan.data[start:end]

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"fmt"
 
 	"rainband/multilang/component"
 	"rainband/multilang/protocol"
@@ -43,7 +44,19 @@ func (b *bolt) Open(ctx context.Context, task *component.Task, out component.Bol
 	return component.BoltTraits{
 		Config: accepted.Config, Finish: accepted.Finish, ManualAck: accepted.ManualAck,
 		Pipelined: true, Concurrent: accepted.Concurrent,
+		State: accepted.State, Expired: accepted.Expired, Windows: accepted.Window,
 	}, nil
 }
 
 func (b *bolt) Close() error { return b.child.close() }
+
+// SetState and ForgetState implement [component.StateHolder].
+func (b *bolt) SetState(entries component.Tuples) error { return b.sendState("state", &entries) }
+func (b *bolt) ForgetState(keys component.Tuples) error { return b.sendState("forget", &keys) }
+
+func (b *bolt) sendState(command string, tuples *component.Tuples) error {
+	if tuples.Len() > 0 {
+		b.child.writer.send(fmt.Appendf(nil, `{"command":"%s","tuples":[%s]}%s`, command, tuples.Joined(), protocol.Terminator))
+	}
+	return nil
+}

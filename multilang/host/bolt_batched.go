@@ -19,7 +19,10 @@ type batchedBolt struct {
 }
 
 func (b *batchedBolt) Process(call component.CallID, batch component.Batch) error {
-	b.text = fmt.Appendf(b.text[:0], `{"command":"batch","call":%d,"first":%d,"comp":%s,"stream":%s,"task":%d,"tuples":[`,
+	if b.text = append(b.text[:0], `{"command":"batch",`...); batch.Kind != component.InputBatch {
+		b.text = fmt.Appendf(b.text, `"kind":"%s",`, batch.Kind)
+	}
+	b.text = fmt.Appendf(b.text, `"call":%d,"first":%d,"comp":%s,"stream":%s,"task":%d,"tuples":[`,
 		call, batch.First, quote(batch.Component), quote(batch.Stream), batch.Task)
 	b.text = append(append(b.text, batch.Tuples.Joined()...), "]}"+protocol.Terminator...)
 	b.child.writer.send(b.text)
@@ -38,6 +41,16 @@ func (b *batchedBolt) handle(m *message) error {
 	switch m.Command {
 	case "emit":
 		return b.emit(m)
+	case "state", "forget":
+		state, keepsState := b.out.(component.StateOutput)
+		switch {
+		case !keepsState || !b.child.task.State:
+			return errors.New("it sent state, but the bolt has no `state` in the topology")
+		case m.Command == "state":
+			state.SetState(m.tuples)
+		default:
+			state.ForgetState(m.tuples)
+		}
 	case "progress":
 		b.out.Progress(component.CallID(m.Call), m.Count)
 	case "done":

@@ -14,10 +14,15 @@ const progressMS = 100
 func (c *child) handshake(role string) (*protocol.Acceptance, error) {
 	conf := map[string]any{}
 	maps.Copy(conf, c.task.Conf)
-	conf[protocol.OfferKey] = protocol.Offer{
+	offer := protocol.Offer{
 		Version: protocol.Version, Role: role, Concurrency: max(c.task.Concurrency, 1),
 		ProgressMS: progressMS, Pinned: append([]string{}, c.task.Pinned...),
+		State: c.task.State, Window: c.task.Window,
 	}
+	if len(c.task.Positions) > 0 {
+		offer.Position = c.task.Positions[c.task.Index]
+	}
+	conf[protocol.OfferKey] = offer
 	if err := c.writer.sendJSON(protocol.Handshake{Conf: conf, PidDir: c.pidDir, Context: describe(c.task)}); err != nil {
 		return nil, err
 	}

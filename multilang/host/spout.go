@@ -18,14 +18,19 @@ type spoutGear interface {
 
 type spout struct {
 	spoutGear
-	argv  []string
-	child *child
+	argv    []string
+	child   *child
+	batched *batchedSpout // nil in the classic gear
 }
 
 // NewSpout returns a spout that runs argv when it is opened.
 func NewSpout(argv []string) component.Spout { return &spout{argv: argv} }
 
 func (s *spout) Open(ctx context.Context, task *component.Task, out component.SpoutOutput) (component.SpoutTraits, error) {
+	if saved := len(task.Positions); saved > 0 && saved != task.Count {
+		return component.SpoutTraits{}, component.FatalError{Err: fmt.Errorf(
+			"its positions were saved by %d tasks and cannot be shared among %d; set `tasks: %d` again", saved, task.Count, saved)}
+	}
 	child, accepted, err := startChild(ctx, s.argv, protocol.RoleSpout, task, out)
 	if err != nil {
 		return component.SpoutTraits{}, err
@@ -37,13 +42,25 @@ func (s *spout) Open(ctx context.Context, task *component.Task, out component.Sp
 		child.serve(gear.handle, gear.flushUnlessGathering)
 		return component.SpoutTraits{Acks: true, Fails: true}, nil
 	}
-	gear := &batchedSpout{child: child, out: out, done: make(chan bool, 1)}
-	s.spoutGear = gear
+	gear := &batchedSpout{child: child, out: out, done: make(chan answer, 1)}
+	s.spoutGear, s.batched = gear, gear
 	child.serve(gear.handle, out.Flush)
-	return component.SpoutTraits{Config: accepted.Config, Acks: accepted.Ack, Fails: accepted.Fail}, nil
+	return component.SpoutTraits{Config: accepted.Config, Acks: accepted.Ack, Fails: accepted.Fail, Resumable: accepted.Resumable}, nil
 }
 
 func (s *spout) Close() error { return s.child.close() }
+
+// Position implements [component.Resumable].
+func (s *spout) Position() (component.Position, error) {
+	reply, err := s.batched.call(quote("position"))
+	if reply.position == nil {
+		reply.position = component.Position("null")
+	}
+	return reply.position, err
+}
+
+// Committed implements [component.Resumable]. A child learns the same from its acks.
+func (s *spout) Committed(component.Position) error { return nil }
 
 func activation(active bool) string {
 	if active {
@@ -66,12 +83,19 @@ type batchedSpout struct {
 	child *child
 	out   component.SpoutOutput
 	calls uint64
-	done  chan bool // one value for each `done`: whether the input has ended
+	done  chan answer
+}
+
+// answer is what a `done` says.
+type answer struct {
+	ended    bool
+	position component.Position
 }
 
 func (s *batchedSpout) Next(request component.Request) (bool, error) {
 	text := fmt.Appendf(nil, `"next","max":%d`, request.Max)
-	return s.call(appendIDs(appendIDs(text, "acks", request.Acks), "fails", request.Fails))
+	reply, err := s.call(appendIDs(appendIDs(text, "acks", request.Acks), "fails", request.Fails))
+	return reply.ended, err
 }
 
 func (s *batchedSpout) SetActive(active bool) error {
@@ -79,14 +103,14 @@ func (s *batchedSpout) SetActive(active bool) error {
 	return err
 }
 
-func (s *batchedSpout) call(command []byte) (ended bool, err error) {
+func (s *batchedSpout) call(command []byte) (reply answer, err error) {
 	s.calls++
 	s.child.writer.send(fmt.Appendf(nil, `{"command":%s,"call":%d}%s`, command, s.calls, protocol.Terminator))
 	select {
-	case ended = <-s.done:
-		return ended, nil
+	case reply = <-s.done:
+		return reply, nil
 	case <-s.child.finished:
-		return false, s.child.cause
+		return reply, s.child.cause
 	}
 }
 
@@ -117,7 +141,7 @@ func (s *batchedSpout) handle(m *message) error {
 		}
 	case "done":
 		select {
-		case s.done <- m.End:
+		case s.done <- answer{m.End, recordID(m.Position)}:
 		default:
 			return fmt.Errorf("it closed call %d, which is not open", m.Call)
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rainband/daemon/internal/console"
+	"rainband/daemon/internal/terminal"
 )
 
 // Exit statuses.
@@ -60,7 +60,7 @@ func Main(stop, force context.Context, args []string) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "rainband:", console.Printable(err.Error()))
+	fmt.Fprintln(os.Stderr, "rainband:", terminal.Block(err.Error()))
 	if !accepted {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
 		return exitBadInput

@@ -42,3 +42,8 @@ func (c *Component) Keyed() bool {
 
 // Stateful reports whether any bolt has state or a window.
 func (t *Topology) Stateful() bool { return slices.ContainsFunc(t.Components, (*Component).Stateful) }
+
+// Global reports whether every input of the bolt has the global grouping.
+func (c *Component) Global() bool {
+	return !slices.ContainsFunc(c.Inputs, func(edge component.Edge) bool { return edge.Grouping != component.Global })
+}

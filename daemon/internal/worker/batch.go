@@ -2,6 +2,7 @@ package worker
 
 import (
 	"math/rand/v2"
+	"time"
 
 	"rainband/daemon/internal/worker/acker"
 	"rainband/multilang/component"
@@ -37,15 +38,36 @@ func (c care) and(other care) care {
 	return c
 }
 
-// batch is tuples on their way from one task to another.
-type batch struct {
+// label is what the tuples of a batch have in common.
+type label struct {
 	from   int
 	stream string
+	kind   component.BatchKind
 	care   care
+	// own marks a batch that a task sends to itself, which needs no credit.
+	own bool
+	// phase is the sender's, and tells on which side of a barrier the batch is.
+	phase int
+}
+
+// batch is tuples on their way from one task to another.
+type batch struct {
+	label
 	tuples component.Tuples
 	spans  []span
 	// lender is the connection whose credit the batch holds, or nil if it is from this worker.
 	lender *connection
+}
+
+// addSpan puts the last count tuples in an anchor's tree.
+func (b *batch) addSpan(a anchor, count int) {
+	if last := len(b.spans) - 1; last >= 0 && b.spans[last].root == a.root {
+		b.spans[last].count += count
+		return
+	}
+	edge := rand.Uint64()
+	*a.edges ^= edge
+	b.spans = append(b.spans, span{a.root, edge, count})
 }
 
 // cut removes the first count tuples and returns them as a batch of their own.
@@ -141,4 +163,12 @@ func (s signal) raise() {
 	case s <- struct{}{}:
 	default:
 	}
+}
+
+// timerAt returns a channel that fires at a time, or nil for the zero time.
+func timerAt(at time.Time) <-chan time.Time {
+	if at.IsZero() {
+		return nil
+	}
+	return time.After(time.Until(at))
 }

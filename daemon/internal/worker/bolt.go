@@ -4,27 +4,55 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/worker/checkpoint"
+	"rainband/daemon/internal/worker/state"
+	"rainband/daemon/internal/worker/window"
 	"rainband/multilang/component"
 )
 
-const (
-	// maxHeldBytes stops the feeding of a bolt that holds this much unsettled.
-	maxHeldBytes = 64 << 20
-	// isolationPatience is how long a bolt may hold tuples before we stop waiting to isolate replays.
-	isolationPatience = 5 * time.Second
-	// queuedCalls is how many calls' worth of tuples may wait in the inbox, from each worker.
-	queuedCalls = 4
-)
-
-// boltTask is what a bolt task remembers across the lives of its component.
+// boltTask is what a bolt task remembers across the lives of its component. It is guarded by task.mu.
 type boltTask struct {
 	finished bool
-	// streak counts the different records that have failed since the last success. Guarded by task.mu.
+	// streak counts the different records that have failed since the last success.
 	streak     int
 	lastFailed root
+
+	state   *state.Map      // nil without `state`
+	windows *window.Windows // nil without `window`
+	// unsaved is the acks that wait for the changes that their tuples made to be durable.
+	unsaved news
+	// volatile says that the store has been told of totals that are only in the bolt's memory.
+	volatile bool
+	sink     sink
+}
+
+func newBoltTask(t *task, restored *checkpoint.Restore) (*boltTask, error) {
+	if slices.ContainsFunc(restored.Tasks, func(row checkpoint.Task) bool {
+		return row.Volatile && (row.Index == t.info.Index || row.Count != t.info.Count)
+	}) {
+		return nil, lostTotals(errors.New("its worker stopped"))
+	}
+	b := &boltTask{sink: sink{storeID: restored.StoreID, committed: restored.Outputs}}
+	var keys, pieces []checkpoint.Entry
+	if keys = restored.Entries; t.spec.Window != nil {
+		pieces = slices.DeleteFunc(slices.Clone(keys), func(e checkpoint.Entry) bool { return e.Space != checkpoint.WindowSpace })
+	}
+	keys = slices.DeleteFunc(keys, func(e checkpoint.Entry) bool { return e.Space != checkpoint.StateSpace })
+	if spec := t.spec.State; spec != nil {
+		if spec.TTL > 0 {
+			slices.SortFunc(keys, func(a, b checkpoint.Entry) int { return a.Written.Compare(b.Written) })
+		}
+		b.state = state.New(spec.TTL, keys)
+	}
+	var err error
+	if spec := t.spec.Window; spec != nil {
+		b.windows, err = window.New(*spec, t.windowSources(), t.info.Index, t.info.Count, pieces, time.Now())
+	}
+	return b, err
 }
 
 type callKind int
@@ -40,18 +68,21 @@ type call struct {
 	id       component.CallID
 	kind     callKind
 	delivery *delivery
-	finished int // tuples
+	// finished counts the tuples that the bolt has said are finished, and reached those up to its last failure.
+	finished, reached int
 	// began is real time, for sizing. lastProgress is on the task's clock; allowed replaces the timeout.
 	began                 time.Time
 	lastProgress, allowed time.Duration
+	transaction
 }
 
 // boltLife drives one life of a bolt. bolt_output.go makes it the bolt's [component.BoltOutput].
 type boltLife struct {
 	*life
 	*boltTask
-	bolt   component.Bolt
-	traits component.BoltTraits
+	bolt      component.Bolt
+	traits    component.BoltTraits
+	publisher component.Publisher // nil unless the bolt is one and the topology is exactly-once
 	// nextTick belongs to the driving goroutine.
 	nextTick time.Time
 
@@ -73,10 +104,14 @@ type boltLife struct {
 	recentlyFailed map[component.TupleID]bool
 	lastReported   string
 	warned         map[string]bool
+	// stale is the keys of the bolt's copy of the state that must be corrected before its next call.
+	stale [][]byte
+	// blockedSince is when held tuples began to keep a barrier waiting, or zero.
+	blockedSince time.Duration
 }
 
 func (t *boltTask) live(l *life) error {
-	bolt, err := l.worker.options.Factory.Bolt(l.spec)
+	bolt, err := l.flow.options.Factory.Bolt(l.spec)
 	if err != nil {
 		return component.FatalError{Err: err}
 	}
@@ -103,37 +138,47 @@ func (b *boltLife) configure(traits component.BoltTraits) {
 	if b.spec.Batch.Wait > 0 {
 		b.size.limit = b.size.max
 	}
+	if b.flow.exactlyOnce {
+		b.publisher, _ = b.bolt.(component.Publisher)
+	}
 }
 
-// unfit says why the topology cannot use a bolt with these traits.
-func (b *boltLife) unfit() error {
-	switch {
-	case b.info.Concurrency > 1 && !b.traits.Concurrent:
-		return errors.New("it takes one call at a time, so `concurrency` must be 1; use `parallelism` instead")
-	case b.traits.Finish && len(b.worker.backLinks) > 0:
-		return errors.New("it has `finish`, but the topology has a cycle, so its input has no end; flush on ticks instead")
+// checkFit says why the topology cannot use a bolt with these traits.
+func (b *boltLife) checkFit() error {
+	_, holdsState := b.bolt.(component.StateHolder)
+	switch traits := b.traits; {
+	case b.info.Concurrency > 1 && !traits.Concurrent:
+		return unfit("it takes one call at a time, so `concurrency` must be 1; use `parallelism` instead")
+	case traits.Finish && len(b.flow.backLinks) > 0:
+		return unfit("it has `finish`, but the topology has a cycle, so its input has no end; flush on ticks instead")
+	case b.state != nil && (!traits.State || !holdsState):
+		return unfit("it has `state`, which needs one of Rainband's SDKs; Storm's protocol cannot carry it")
+	case b.state != nil && (traits.ManualAck || b.info.Concurrency > 1):
+		return unfit("it has `state`, so each call must settle its own tuples: use automatic acks, and no `concurrency`")
+	case b.windows != nil && !traits.Windows:
+		return unfit("it has a `window`, so it must define `process_window`, with one of Rainband's SDKs")
 	}
 	return nil
 }
 
 func (b *boltLife) drive() error {
-	if err := b.unfit(); err != nil {
-		return component.FatalError{Err: err}
+	if err := b.checkFit(); err != nil {
+		return err
+	}
+	if err := b.loadState(); err != nil {
+		return err
 	}
 	b.markStarted()
 	for b.alive() {
+		p := planner{boltLife: b, time: time.Now()}
 		b.mu.Lock()
-		step, retryAt := b.plan(time.Now())
+		next := p.plan()
 		b.mu.Unlock()
-		var timer <-chan time.Time
-		if !retryAt.IsZero() {
-			timer = time.After(time.Until(retryAt))
-		}
-		if step == nil {
-			b.sleep(timer)
+		if next == nil {
+			b.sleep(timerAt(p.retry))
 			continue
 		}
-		if err := step(); err != nil {
+		if err := next(); err != nil {
 			return err
 		}
 		if !b.traits.Pipelined && !b.traits.Concurrent {
@@ -141,108 +186,6 @@ func (b *boltLife) drive() error {
 		}
 	}
 	return nil
-}
-
-// plan returns the next thing to do with the bolt, or else when to look again if nothing wakes the
-// task first. It needs task.mu.
-func (b *boltLife) plan(now time.Time) (step func() error, retryAt time.Time) {
-	queue := b.inbox.backlog()
-	drained := queue.ended && queue.tuples == 0 && len(b.calls) == 0 && (b.held.tuples == 0 || b.wantsFinish())
-	switch {
-	case drained && b.wantsFinish():
-		id := b.openCall(finishCall, nil, now)
-		return func() error { return b.bolt.Finish(id) }, retryAt
-	case drained && !b.ended.Load() && b.settled():
-		return func() error { b.endIfSettled(); return nil }, retryAt
-	case !b.hasRoom():
-		return nil, retryAt
-	}
-	// Ticks stop at the end of input, but for a bolt that may be waiting for one to flush.
-	if every := b.settings.Load().tick; every > 0 && !drained {
-		if retryAt = b.nextTick; !now.Before(retryAt) {
-			return b.planTick(now, every), time.Time{}
-		}
-	}
-	if queue.tuples == 0 || b.held.bytes >= maxHeldBytes {
-		return nil, retryAt
-	}
-	if wait, until := b.mustWait(queue, now); wait {
-		if retryAt.IsZero() || (!until.IsZero() && until.Before(retryAt)) {
-			retryAt = until
-		}
-		return nil, retryAt
-	}
-	return b.planProcess(queue, now), time.Time{}
-}
-
-func (b *boltLife) wantsFinish() bool { return b.traits.Finish && !b.finished }
-
-func (b *boltLife) settled() bool {
-	_, settled := b.origin.pending()
-	return settled && b.flushed()
-}
-
-func (b *boltLife) hasRoom() bool {
-	most := b.info.Concurrency
-	if most == 1 && b.traits.Pipelined {
-		most = 2
-	}
-	return len(b.calls) == 0 || (len(b.calls) < most && b.calls[len(b.calls)-1].kind == processCall)
-}
-
-func (b *boltLife) planTick(now time.Time, every time.Duration) func() error {
-	if len(b.calls) > 0 && b.info.Concurrency > 1 {
-		return nil // a tick runs alone
-	}
-	if b.nextTick = b.nextTick.Add(every); b.nextTick.Before(now) {
-		b.nextTick = now.Add(every)
-	}
-	id := b.openCall(tickCall, nil, now)
-	return func() error { return b.bolt.Tick(id) }
-}
-
-// mustWait reports whether queued tuples have to wait, and until when if only time is needed.
-func (b *boltLife) mustWait(queue backlog, now time.Time) (wait bool, until time.Time) {
-	if queue.care.limit > 0 || b.isolating {
-		if len(b.calls) > 0 {
-			return true, until
-		}
-		if b.held.tuples > 0 && !b.hoards {
-			if until = b.lastDone.Add(isolationPatience); now.Before(until) {
-				return true, until
-			}
-			b.hoards = true
-		}
-	}
-	until = queue.since.Add(b.spec.Batch.Wait)
-	return queue.care.limit == 0 && queue.tuples < b.size.limit && !queue.ended && now.Before(until), until
-}
-
-func (b *boltLife) planProcess(queue backlog, now time.Time) func() error {
-	limit := b.size.limit
-	if b.spec.Batch.Wait == 0 { // leave the other calls their share
-		limit = min(limit, (queue.tuples+b.info.Concurrency-1)/b.info.Concurrency)
-	}
-	if b.isolating = queue.care.limit > 0; b.isolating {
-		limit = min(limit, queue.care.limit)
-	}
-	parts := b.inbox.take(limit)
-	room := queuedCalls * b.size.limit * b.info.Concurrency
-	d := newDelivery(merge(parts), b.nextID)
-	b.nextID += component.TupleID(d.unsettled)
-	b.held.add(d)
-	b.groupFailing = 0
-	id := b.openCall(processCall, d, now)
-	given := component.Batch{Component: b.worker.owners[d.from], Stream: d.stream, Task: d.from, First: d.first, Tuples: d.tuples}
-	return func() error {
-		if mark := b.worker.options.OnTotals; mark != nil && b.traits.Finish && given.First == 1 {
-			if err := mark(b.spec.ID); err != nil {
-				return component.FatalError{Err: err}
-			}
-		}
-		b.worker.repay(b.id, parts, room)
-		return b.bolt.Process(id, given)
-	}
 }
 
 func (b *boltLife) openCall(kind callKind, d *delivery, now time.Time) component.CallID {
@@ -259,17 +202,20 @@ func (b *boltLife) openCall(kind callKind, d *delivery, now time.Time) component
 func (b *boltLife) underWay() []*call { return b.calls[:min(len(b.calls), b.info.Concurrency)] }
 
 func (b *boltLife) inHand() (int, bool) {
-	return b.held.tuples, b.held.tuples > 0 || (len(b.calls) > 0 && (b.calls[0].kind != tickCall || b.ended.Load()))
+	calling := len(b.calls) > 0 && (b.calls[0].kind != tickCall || b.passed.Load() != 0)
+	return b.held.tuples, calling || b.held.tuples > 0 || !b.unsaved.empty() || len(b.sink.committed) > 0
 }
 
-func (b *boltLife) keepsTotals() bool { return b.wantsFinish() && b.ackedAny }
+// holdsTotals reports whether the bolt is one whose memory alone holds what `finish` will emit.
+func (b *boltLife) holdsTotals() bool { return b.traits.Finish && !b.finished && b.state == nil }
+func (b *boltLife) keepsTotals() bool { return b.holdsTotals() && b.ackedAny }
 
 // wrapUp fails what a life leaves unsettled, and returns the error that it ends with.
 func (b *boltLife) wrapUp(err error) error {
 	b.mu.Lock()
-	if err != nil && b.worker.running.Err() == nil {
+	if err != nil && !isFatal(err) && b.flow.running.Err() == nil {
 		if b.keepsTotals() {
-			err = component.FatalError{Err: fmt.Errorf("it keeps totals for `finish` in memory, and they were lost when it ended: %w", err)}
+			err = lostTotals(fmt.Errorf("it ended: %w", err))
 		} else {
 			b.failRest(err)
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"rainband/daemon/internal/config"
-	"rainband/daemon/internal/topology"
 	"rainband/multilang/component"
 )
 
@@ -44,6 +43,13 @@ func (b *boltLife) fail(cause error, ids []component.TupleID) {
 	if len(ids) == 0 {
 		return
 	}
+	if d, position := b.held.find(ids[0]); d != nil && d.call != nil && !b.traits.ManualAck {
+		// Acks are implied only later, but the tuples that it passed over have succeeded.
+		if position > max(d.call.reached, d.call.finished) {
+			b.streak = 0
+		}
+		d.call.reached, d.call.aborted = position+1, true
+	}
 	if cause.Error() != b.lastReported {
 		b.report(cause)
 	}
@@ -56,7 +62,8 @@ func (b *boltLife) fail(cause error, ids []component.TupleID) {
 	b.abandon(cause, ids, crowd)
 }
 
-// abandon fails the trees of tuples. An untracked tuple has no replay to come, so it is dead-lettered.
+// abandon fails the trees of tuples. Under exactly-once a tuple has none, and is retried here.
+// Otherwise an untracked tuple has no replay to come, so it is dead-lettered.
 func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 	if b.recentlyFailed == nil || len(b.recentlyFailed) > maxRecentlyFailed {
 		b.recentlyFailed = map[component.TupleID]bool{}
@@ -71,16 +78,18 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 		b.recentlyFailed[id] = false
 		b.failed.Add(1)
 		failed := d.abandon(position)
-		if !counted && !d.care.suspect && failed != b.lastFailed {
+		if !counted && !d.care.suspect && (failed != b.lastFailed || failed.task == 0) {
 			b.streak++
 			counted = true
 		}
+		f := failure{failed, b.id, text, crowd, crowd > 0 && b.streak >= b.settings.Load().outageRecords}
 		switch last := len(b.news.failures) - 1; {
-		case failed.task == 0 && b.worker.top.Guarantee != topology.AtMostOnce:
+		case failed.task == 0 && b.flow.exactlyOnce:
+			b.origin.adopt(d.batch, position, f)
+		case failed.task == 0 && b.flow.tracking:
 			b.deadLetter(d, position, cause)
 		case failed.task != 0 && (last < 0 || b.news.failures[last].root != failed):
-			outage := crowd > 0 && b.streak >= b.settings.Load().outageRecords
-			b.news.failures = append(b.news.failures, failure{failed, b.id, text, crowd, outage})
+			b.news.failures = append(b.news.failures, f)
 		}
 		b.lastFailed = failed
 		b.noteSettled(d, 1)
@@ -119,6 +128,11 @@ func (b *boltLife) watch(now time.Duration) {
 			return
 		}
 	}
+	if b.blockedSince != 0 && b.held.tuples > 0 && now-b.blockedSince > limits.barrierTimeout {
+		b.cancel(component.FatalError{Err: fmt.Errorf(
+			"it has blocked a checkpoint for %s by holding tuples; under exactly-once a bolt must settle its tuples without more input, so keep them in `state`, or raise %s",
+			limits.barrierTimeout, config.CheckpointTimeout.Name)})
+	}
 	if limits.holdTimeout > 0 && b.held.tuples > 0 {
 		b.expire(now, limits.holdTimeout)
 	}
@@ -138,7 +152,7 @@ func (b *boltLife) expire(now, timeout time.Duration) {
 			cmp.Or(d.allowed, timeout), config.MessageTimeout.Name)
 		b.report(cause)
 		for _, id := range d.openIDs() {
-			if _, position := b.held.find(id); d.spans[d.spanOf(position)].root.task == 0 {
+			if _, position := b.held.find(id); d.spans[d.spanOf(position)].root.task == 0 && !b.flow.exactlyOnce {
 				// Nothing waits on an untracked tuple, and Storm lets a bolt leave it unacked.
 				d.abandon(position)
 				b.noteSettled(d, 1)

@@ -2,112 +2,11 @@ package worker
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
-	"rainband/daemon/internal/topology"
 	"rainband/multilang/component"
 )
-
-func (b *boltLife) Emit(emission component.Emission, anchoring component.Anchoring) [][]int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	e := b.check(&emission)
-	switch count := emission.Tuples.Len(); {
-	case count == 0:
-	case anchoring.Counts != nil:
-		b.emitEach(&e, anchoring.First, anchoring.Counts)
-	case len(anchoring.All) > 0:
-		b.emitAnchored(&e, 0, count, anchoring.All)
-	default:
-		b.emitNew(&e, 0, count, !anchoring.Untracked)
-	}
-	return e.receivers
-}
-
-func (b *boltLife) emitNew(e *checked, from, to int, tracked bool) {
-	tracked = tracked && b.worker.top.Guarantee != topology.AtMostOnce
-	b.emitRecords(e, from, to, &emitted{}, func(int) bool { return tracked })
-}
-
-// emitEach is the hot path: a run of tuples for each input, in order.
-func (b *boltLife) emitEach(e *checked, first component.TupleID, counts []int) {
-	var d *delivery
-	from, sent := 0, 0
-	for i, count := range counts {
-		if count == 0 {
-			continue
-		}
-		id := first + component.TupleID(i)
-		if d == nil || id-d.first >= component.TupleID(len(d.settled)) {
-			d, _ = b.held.find(id)
-		}
-		if d == nil || d.settled[id-d.first] || e.problems != nil {
-			b.emitAnchored(e, from, from+count, []component.TupleID{id})
-		} else {
-			s := &d.spans[d.spanOf(int(id-d.first))]
-			b.out.add(e.dest, &e.Tuples, from, from+count, anchor{s.root, d.care, &s.edge}, e.receivers)
-			sent += count
-		}
-		from += count
-	}
-	b.emitted.Add(uint64(sent))
-}
-
-func (b *boltLife) emitAnchored(e *checked, from, to int, ids []component.TupleID) {
-	if err := e.problem(from, to); err != nil && slices.ContainsFunc(ids, b.isOpen) {
-		b.fail(err, ids)
-		return
-	}
-	var parents []*span
-	var needed care
-	open, failed := 0, 0
-	for _, id := range ids {
-		d, position := b.held.find(id)
-		if d == nil {
-			if !b.unknown(id, "anchored an emit to") {
-				failed++
-			}
-			continue
-		}
-		open++
-		needed = needed.and(d.care)
-		if s := &d.spans[d.spanOf(position)]; s.root.task != 0 && (len(parents) == 0 || parents[len(parents)-1].root != s.root) {
-			parents = append(parents, s)
-		}
-	}
-	switch {
-	case failed == len(ids): // the replay will emit it again
-	case open == 0: // it was acked too early to be covered, so it is a record of its own
-		b.emitNew(e, from, to, true)
-	case len(parents) == 0:
-		b.emitNew(e, from, to, false)
-	case len(parents) == 1:
-		b.send(e, from, to, anchor{parents[0].root, needed, &parents[0].edge})
-	default:
-		b.emitJoined(e, from, to, parents, needed)
-	}
-}
-
-// emitJoined puts the tuples in a new tree of this task's, which holds one edge in each parent's.
-func (b *boltLife) emitJoined(e *checked, from, to int, parents []*span, needed care) {
-	holds := make([]update, len(parents))
-	for i, parent := range parents {
-		holds[i] = parent.hold()
-	}
-	b.origin.join(holds, func(joined root) (edges uint64) {
-		b.send(e, from, to, anchor{joined, needed, &edges})
-		return edges
-	}, &b.news)
-}
-
-// hold adds an edge to a span, which keeps its tree open until the returned update is applied.
-func (s *span) hold() update {
-	edge := rand.Uint64()
-	s.edge ^= edge
-	return update{s.root, edge}
-}
 
 func (b *boltLife) isOpen(id component.TupleID) bool {
 	d, _ := b.held.find(id)
@@ -128,10 +27,11 @@ func (b *boltLife) Ack(ids ...component.TupleID) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, id := range ids {
-		if d, position := b.held.find(id); d != nil {
-			b.ack(d, position, position+1)
-		} else {
+		switch d, position := b.held.find(id); {
+		case d == nil:
 			b.unknown(id, "acked")
+		case b.state == nil: // with state, only the end of the call acks
+			b.ack(d, position, position+1)
 		}
 	}
 }
@@ -140,14 +40,25 @@ func (b *boltLife) ack(d *delivery, from, to int) {
 	if d.unsettled == 0 {
 		return
 	}
-	if count := d.ack(from, to, &b.news); count > 0 {
+	if count := d.ack(from, to, b.acksFor(d)); count > 0 {
 		b.acked.Add(uint64(count))
 		b.ackedAny, b.streak = true, 0
 		b.noteSettled(d, count)
 	}
 }
 
+// acksFor returns where the acks of a delivery go: those of a stateful bolt's input wait for a save.
+func (b *boltLife) acksFor(d *delivery) *news {
+	if b.flow.tracking && d.kind == component.InputBatch && b.spec.Stateful() {
+		return &b.unsaved
+	}
+	return &b.news
+}
+
 func (b *boltLife) noteSettled(d *delivery, count int) {
+	if d.unsettled == 0 && d.waiting != nil {
+		b.sendWaiting(d)
+	}
 	now := b.now()
 	if d.call != nil {
 		d.call.lastProgress = now
@@ -161,21 +72,28 @@ func (b *boltLife) Reject(cause error, ids ...component.TupleID) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, id := range ids {
-		d, position := b.held.find(id)
-		if d == nil {
-			b.unknown(id, "rejected")
-			continue
-		}
-		b.deadLetter(d, position, cause)
-		if s := &d.spans[d.spanOf(position)]; s.root.task != 0 {
-			b.awaitLetters = append(b.awaitLetters, s.hold())
-		}
-		b.noteSettled(d, d.ack(position, position+1, &b.news))
+		b.reject(cause, id)
 	}
 }
 
+func (b *boltLife) reject(cause error, id component.TupleID) {
+	d, position := b.held.find(id)
+	if d == nil {
+		b.unknown(id, "rejected")
+		return
+	}
+	if d.call != nil {
+		d.call.aborted = true
+	}
+	b.deadLetter(d, position, cause)
+	if s := &d.spans[d.spanOf(position)]; s.root.task != 0 {
+		b.awaitLetters = append(b.awaitLetters, s.hold())
+	}
+	b.noteSettled(d, d.ack(position, position+1, b.acksFor(d)))
+}
+
 func (b *boltLife) deadLetter(d *delivery, position int, cause error) {
-	b.letters = append(b.letters, b.letterFor(b.worker.owners[d.from], d.stream, d.tuples.At(position), cause))
+	b.letters = append(b.letters, b.letterFor(b.flow.owners[d.from], d.stream, d.tuples.At(position), cause))
 }
 
 func (b *boltLife) Extend(allow time.Duration, ids ...component.TupleID) {
@@ -199,6 +117,9 @@ func (b *boltLife) Progress(id component.CallID, count int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if i := b.findCall(id); i >= 0 {
+		if b.state != nil {
+			count = 0
+		}
 		b.advance(b.calls[i], count)
 	}
 }
@@ -223,6 +144,12 @@ func (b *boltLife) Done(id component.CallID, err error) {
 		return
 	}
 	c, now := b.calls[i], time.Now()
+	if b.state != nil {
+		err = b.conclude(c, err)
+	}
+	for i := 0; err == nil && i < len(c.emits); i++ {
+		b.emit(c.emits[i].checked, c.emits[i].anchoring)
+	}
 	switch d := c.delivery; {
 	case d != nil:
 		if err != nil {

@@ -20,6 +20,10 @@ type delivery struct {
 	ends, left []int32
 	cursor     int // the span last looked up
 
+	// waiting is the emits that wait for the delivery to settle, and lost marks the tuples that failed.
+	waiting []waitingRun
+	lost    []bool
+
 	// heldSince is when the clock of held tuples last restarted, and allowed replaces their timeout.
 	heldSince, allowed time.Duration
 }
@@ -74,7 +78,10 @@ func (d *delivery) ack(from, to int, told *news) (count int) {
 
 // abandon settles a tuple without acking it, so its span is never acked. It returns the span's root.
 func (d *delivery) abandon(position int) root {
-	d.settled[position] = true
+	if d.lost == nil {
+		d.lost = make([]bool, len(d.settled))
+	}
+	d.settled[position], d.lost[position] = true, true
 	d.unsettled--
 	return d.spans[d.spanOf(position)].root
 }

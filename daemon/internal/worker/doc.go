@@ -7,9 +7,13 @@
 //     all pending trees.
 //   - Every queue is bounded by credit, except across the link that closes a cycle. Acks, failures
 //     and credit need no credit, so they never wait behind tuples.
-//   - A task's end travels only after its own trees have settled, and behind its last tuple.
+//   - A marker, which is a barrier or the end of input, travels only after the task's own trees have
+//     settled, and behind its last tuple.
+//   - Under exactly-once no tuple has a tree between tasks. A tuple that fails is retried by the task
+//     that has it, and nothing that its failed attempts did leaves that task. Only the loss of a spout,
+//     a worker or a connection rolls the topology back.
 //
 // Each task has a goroutine that drives its component, and one that replays its failed records. The
 // component reports from goroutines of its own. Locks are taken in this order: a task's flush lock,
-// its main lock, then any origin, inbox or window, of which only one is held at a time.
+// its main lock, its origin, then an inbox or the peers, then a credit account.
 package worker

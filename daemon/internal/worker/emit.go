@@ -17,6 +17,8 @@ type checked struct {
 	dest      destination
 	problems  map[int]error
 	receivers [][]int
+	// kept says that the tuples are the task's own copy, and that any receivers are already chosen.
+	kept bool
 }
 
 // check needs t.mu.
@@ -58,9 +60,33 @@ func (e *checked) problem(from, to int) error {
 	return nil
 }
 
-// send needs t.mu.
+// keep prepares an emission to be sent later.
+func (t *task) keep(e *checked) {
+	var own component.Tuples
+	own.AppendRange(&e.Tuples, 0, e.Tuples.Len())
+	e.Tuples, e.kept = own, true
+	for i := range e.receivers {
+		if e.problems[i] == nil {
+			e.receivers[i] = e.dest.choose(own.At(i))
+		}
+	}
+}
+
+// route puts tuples in the outbox, and send counts them too. They need t.mu.
+func (t *task) route(e *checked, from, to int, a anchor) {
+	if !e.kept || e.receivers == nil {
+		t.out.add(e.dest, &e.Tuples, from, to, a, e.receivers)
+		return
+	}
+	for i := from; i < to; i++ {
+		for _, receiver := range e.receivers[i] {
+			t.out.put(t.out.lanes[receiver], e.dest.stream, &e.Tuples, i, i+1, a, nil)
+		}
+	}
+}
+
 func (t *task) send(e *checked, from, to int, a anchor) {
-	t.out.add(e.dest, &e.Tuples, from, to, a, e.receivers)
+	t.route(e, from, to, a)
 	t.emitted.Add(uint64(to - from))
 }
 
@@ -81,10 +107,10 @@ func (t *task) emitRecords(e *checked, from, to int, of *emitted, isTracked func
 		}
 		if tracked {
 			if of.tuples.Len() == 0 {
-				of.stream, of.direct = e.streamName(), e.Task
+				of.from, of.stream, of.direct = t.id, e.streamName(), e.Task
 				of.tuples.AppendRange(&e.Tuples, 0, e.Tuples.Len())
 			}
-			t.origin.track(t.out, e.dest, of, from, end, e.receivers)
+			t.origin.track(of, from, end, func(i int, a anchor) { t.route(e, i, i+1, a) })
 			t.emitted.Add(uint64(end - from))
 		} else {
 			t.send(e, from, end, anchor{edges: &unused})

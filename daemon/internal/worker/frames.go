@@ -1,23 +1,28 @@
 package worker
 
 import (
+	"bytes"
 	"encoding/binary"
+	"encoding/gob"
 	"errors"
 	"math"
 	"slices"
 
 	"rainband/daemon/internal/worker/acker"
+	"rainband/daemon/internal/worker/checkpoint"
 	"rainband/multilang/component"
 )
 
-// The first byte of a frame between workers. The transport's version covers this format.
+// The first byte of a frame between workers; the sender's epoch follows. The transport's version covers this format.
 const (
 	frameBatch byte = iota + 1
 	frameNews
 	frameCredit
-	frameEnd
+	frameMarker
 	frameLost
 	frameBusy
+	frameMail
+	frameEpoch
 )
 
 var errBadFrame = errors.New("a peer sent a malformed frame")
@@ -81,65 +86,47 @@ func (d *decoder) word() uint64 { return binary.LittleEndian.Uint64(d.take(8)) }
 func (d *decoder) text() string { return string(d.take(d.number())) }
 func (d *decoder) flag() bool   { return d.take(1)[0] != 0 }
 
-func encodeBatch(to int, b *batch) []byte {
-	e := append(make(encoder, 0, 64+len(b.stream)+22*len(b.spans)+b.tuples.Size()), frameBatch)
-	e = e.numbers(to, b.from, b.care.limit).flag(b.care.suspect).text(b.stream).numbers(len(b.spans))
+// frame starts a frame, with room for about size more bytes.
+func (f *flow) frame(kind byte, size int) encoder {
+	return append(make(encoder, 0, 64+size), kind).word(f.epoch)
+}
+
+func (f *flow) encodeBatch(to int, b *batch) []byte {
+	e := f.frame(frameBatch, len(b.stream)+22*len(b.spans)+b.tuples.Size())
+	e = e.numbers(to, b.from, b.phase, b.care.limit).flag(b.care.suspect).text(b.stream).numbers(len(b.spans))
 	for _, s := range b.spans {
 		e = e.numbers(s.root.task, s.count).word(uint64(s.root.id)).word(s.edge)
 	}
 	return b.tuples.Pack(e)
 }
 
-func encodeNews(owner int, n *news) []byte {
-	e := append(make(encoder, 0, 16+16*len(n.updates)), frameNews).numbers(owner, len(n.updates))
+func (f *flow) encodeNews(owner int, n *news) []byte {
+	e := f.frame(frameNews, 16*len(n.updates)).numbers(owner, len(n.updates))
 	for _, u := range n.updates {
 		e = e.word(uint64(u.root.id)).word(u.edges)
 	}
 	e = e.numbers(len(n.failures))
-	for i, f := range n.failures {
-		repeats := i > 0 && f.cause == n.failures[i-1].cause // a crash gives thousands the same long cause
-		if e = e.word(uint64(f.root.id)).numbers(f.task, f.crowd).flag(f.outage).flag(repeats); !repeats {
-			e = e.text(f.cause)
+	for i, failed := range n.failures {
+		repeats := i > 0 && failed.cause == n.failures[i-1].cause // a crash gives thousands the same long cause
+		if e = e.word(uint64(failed.root.id)).numbers(failed.task, failed.crowd).flag(failed.outage).flag(repeats); !repeats {
+			e = e.text(failed.cause)
 		}
 	}
 	return e
 }
 
-func encodeCredit(task int, owed credit, limit int) []byte {
-	return encoder{frameCredit}.numbers(task, owed.bytes, owed.tuples, limit)
-}
-
-func encodeEnd(from, to int) []byte { return encoder{frameEnd}.numbers(to, from) }
-
-// apply acts on a frame from a peer.
-func (w *Worker) apply(conn *connection, frame []byte) error {
-	d := &decoder{data: frame[1:]}
-	switch frame[0] {
-	case frameBusy:
-		return nil
-	case frameLost:
-		w.loseAll()
-		return nil
-	}
-	id := d.number()
-	t := w.tasks[id]
+// apply acts on a frame of this flow's epoch.
+func (f *flow) apply(conn *connection, kind byte, d *decoder) error {
 	switch {
-	case frame[0] == frameCredit && w.windows[id] != nil && t == nil:
-		w.windows[id].release(credit{d.number(), d.number()}, d.number())
-	case frame[0] == frameNews && t != nil:
-		if n := decodeNews(id, d); !d.bad {
-			w.tell(n)
-		}
-	case frame[0] == frameEnd && t != nil && t.inbox != nil:
-		t.inbox.end(d.number())
-	case frame[0] == frameBatch && t != nil && t.inbox != nil && conn != nil:
-		if b := t.decodeBatch(d); !d.bad {
-			b.lender = conn
-			w.activity.Add(1)
-			t.inbox.push(b)
-		}
+	case kind == frameBusy || kind == frameEpoch:
+	case kind == frameLost && f.exactlyOnce:
+		f.rollBack("another worker asked for it")
+	case kind == frameLost:
+		f.loseAll()
+	case kind == frameMail:
+		f.applyMail(conn, d)
 	default:
-		d.bad = true
+		f.applyToTask(conn, kind, d)
 	}
 	if d.bad {
 		return errBadFrame
@@ -147,8 +134,66 @@ func (w *Worker) apply(conn *connection, frame []byte) error {
 	return nil
 }
 
+func (f *flow) applyToTask(conn *connection, kind byte, d *decoder) {
+	id := d.number()
+	switch t := f.tasks[id]; {
+	case kind == frameCredit && f.credit[id] != nil && t == nil:
+		account := &f.credit[id][d.number()&1]
+		account.release(credit{d.number(), d.number()}, d.number())
+	case kind == frameNews && t != nil:
+		if n := decodeNews(id, d); !d.bad {
+			f.tell(n)
+		}
+	case kind == frameMarker && t != nil && t.inbox != nil:
+		if from, marker := d.number(), checkpoint.Marker(d.number()); !d.bad {
+			t.inbox.mark(from, marker)
+		}
+	case kind == frameBatch && t != nil && t.inbox != nil:
+		if b := t.decodeBatch(d); !d.bad {
+			b.lender = conn
+			f.activity.Add(1)
+			t.inbox.push(b)
+		}
+	default:
+		d.bad = true
+	}
+}
+
+// mail is a message to or from the keeper.
+type mail struct {
+	Request *checkpoint.Request
+	Task    int
+	Notice  *checkpoint.Notice
+}
+
+func (m *mail) encode() []byte {
+	var text bytes.Buffer
+	_ = gob.NewEncoder(&text).Encode(m) // its types all encode, and a buffer takes everything
+	return text.Bytes()
+}
+
+func (f *flow) applyMail(conn *connection, d *decoder) {
+	first, last := d.flag(), d.flag()
+	if first {
+		conn.mail = nil
+	}
+	if conn.mail = append(conn.mail, d.data...); !last {
+		return
+	}
+	var m mail
+	err := gob.NewDecoder(bytes.NewReader(conn.mail)).Decode(&m)
+	switch conn.mail = nil; {
+	case err == nil && m.Request != nil && f.keeps():
+		f.request(*m.Request)
+	case err == nil && m.Notice != nil && f.tasks[m.Task] != nil:
+		f.notify(m.Task, *m.Notice)
+	default:
+		d.bad = true
+	}
+}
+
 func (t *task) decodeBatch(d *decoder) *batch {
-	b := &batch{from: d.number(), care: care{limit: d.number(), suspect: d.flag()}, stream: d.text()}
+	b := &batch{label: label{from: d.number(), phase: d.number() & 1, care: care{limit: d.number(), suspect: d.flag()}, stream: d.text()}}
 	b.spans = make([]span, d.count())
 	total := 0
 	for i := range b.spans {
@@ -159,7 +204,7 @@ func (t *task) decodeBatch(d *decoder) *batch {
 		total += s.count
 	}
 	subscribed := slices.ContainsFunc(t.spec.Inputs, func(edge component.Edge) bool {
-		return edge.From == t.worker.owners[b.from] && edge.Stream == b.stream
+		return edge.From == t.flow.owners[b.from] && edge.Stream == b.stream
 	})
 	d.bad = d.bad || !subscribed || !b.tuples.Unpack(d.data) || total != b.tuples.Len() || total == 0
 	return b

@@ -1,9 +1,13 @@
 package worker
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
+
+	"rainband/daemon/internal/topology"
+	"rainband/daemon/internal/worker/checkpoint"
 )
 
 // maxBatchBytes bounds what is merged into one call.
@@ -11,88 +15,151 @@ const maxBatchBytes = 256 << 10
 
 // inbox is the queue of one bolt task. Senders' credit bounds it.
 type inbox struct {
-	wake signal
+	wake    signal
+	senders int // that a marker must come from
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// own is what the task has sent to itself, and is served first. phases holds other tasks' tuples:
+	// those ahead of the next barrier in phases[phase], and those behind it in the other.
+	own    queue
+	phases [2]queue
+	phase  int
+	marks  map[int]checkpoint.Marker
+	marker checkpoint.Marker // the greatest of marks
+}
+
+type queue struct {
 	batches []*batch
 	tuples  int
 	since   time.Time // when it last stopped being empty
-	// awaited is the tasks whose end has yet to come.
-	awaited map[int]bool
+}
+
+func newInbox(w *Worker, spec *topology.Component, wake signal) *inbox {
+	sources := map[string]bool{}
+	in := &inbox{wake: wake, marks: map[int]checkpoint.Marker{}}
+	for _, edge := range spec.Inputs {
+		if !sources[edge.From] && !w.backLinks[topology.Link{From: edge.From, To: spec.ID}] {
+			sources[edge.From] = true
+			in.senders += w.top.Component(edge.From).Tasks
+		}
+	}
+	return in
 }
 
 func (in *inbox) push(b *batch) {
 	in.mu.Lock()
-	if in.tuples == 0 {
-		in.since = time.Now()
+	q := &in.phases[b.phase]
+	if b.own {
+		q = &in.own
 	}
-	in.batches = append(in.batches, b)
-	in.tuples += b.tuples.Len()
+	if q.tuples == 0 {
+		q.since = time.Now()
+	}
+	q.batches = append(q.batches, b)
+	q.tuples += b.tuples.Len()
 	in.mu.Unlock()
 	in.wake.raise()
 }
 
-// end notes that a sender has sent its last tuple.
-func (in *inbox) end(from int) {
+// mark notes a sender's marker.
+func (in *inbox) mark(from int, marker checkpoint.Marker) {
 	in.mu.Lock()
-	delete(in.awaited, from)
+	in.marks[from], in.marker = marker, max(in.marker, marker)
 	in.mu.Unlock()
 	in.wake.raise()
 }
 
-// backlog describes an inbox at one moment.
+// passBarrier admits the tuples that are behind a barrier.
+func (in *inbox) passBarrier() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.phase, in.marker = in.phase^1, 0
+	clear(in.marks)
+}
+
+// finalSenders lists the tasks whose input has ended, if none of their tuples is still here.
+func (in *inbox) finalSenders() []int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.marker == 0 || in.phases[in.phase].tuples > 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Keys(in.marks)), func(from int) bool { return in.marks[from] != checkpoint.Final })
+}
+
+func (in *inbox) queued() int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.own.tuples + in.phases[0].tuples + in.phases[1].tuples
+}
+
+// backlog describes the queue that is to be served next.
 type backlog struct {
+	own    bool
 	tuples int
 	since  time.Time
 	care   care // of the first batch
-	ended  bool // every sender has
+	// marker is set once every sender's has come.
+	marker checkpoint.Marker
+}
+
+func (in *inbox) next(own bool) *queue {
+	if own {
+		return &in.own
+	}
+	return &in.phases[in.phase]
 }
 
 func (in *inbox) backlog() backlog {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	state := backlog{tuples: in.tuples, since: in.since, ended: len(in.awaited) == 0}
-	if len(in.batches) > 0 {
-		state.care = in.batches[0].care
+	q := in.next(in.own.tuples > 0)
+	state := backlog{own: in.own.tuples > 0, tuples: q.tuples, since: q.since}
+	if len(q.batches) > 0 {
+		state.care = q.batches[0].care
+	}
+	if len(in.marks) == in.senders {
+		state.marker = in.marker
 	}
 	return state
 }
 
 // take removes up to limit tuples that can share a call with the oldest. It keeps each sender's order.
-func (in *inbox) take(limit int) []*batch {
+func (in *inbox) take(own bool, limit int) []*batch {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	head := in.batches[0]
+	q := in.next(own)
+	head := q.batches[0]
 	var parts []*batch
 	seen := 0
-	for room := maxBatchBytes; seen < len(in.batches) && limit > 0 && room > 0; seen++ {
-		part := in.batches[seen]
+	for room := maxBatchBytes; seen < len(q.batches) && limit > 0 && room > 0; seen++ {
+		part := q.batches[seen]
 		if part.from != head.from {
 			continue
 		}
-		if part.stream != head.stream || part.care != head.care {
+		if part.stream != head.stream || part.care != head.care || part.kind != head.kind {
 			break
 		}
 		if part.tuples.Len() > limit {
 			part = part.cut(limit)
 		} else {
-			in.batches[seen] = nil
+			q.batches[seen] = nil
 		}
 		parts = append(parts, part)
 		limit -= part.tuples.Len()
 		room -= part.tuples.Size()
-		in.tuples -= part.tuples.Len()
+		q.tuples -= part.tuples.Len()
 	}
 	// Close the gaps from the back, so that the cost does not grow with the rest of the queue.
 	kept := seen
-	for _, b := range slices.Backward(in.batches[:seen]) {
+	for _, b := range slices.Backward(q.batches[:seen]) {
 		if b != nil {
 			kept--
-			in.batches[kept] = b
+			q.batches[kept] = b
 		}
 	}
-	clear(in.batches[:kept])
-	in.batches = in.batches[kept:]
+	clear(q.batches[:kept])
+	q.batches = q.batches[kept:]
 	return parts
 }
 
@@ -101,7 +168,7 @@ func merge(parts []*batch) *batch {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	merged := &batch{from: parts[0].from, stream: parts[0].stream, care: parts[0].care}
+	merged := &batch{label: parts[0].label}
 	var total credit
 	for _, part := range parts {
 		total.bytes += part.tuples.Size()

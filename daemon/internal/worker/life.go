@@ -39,7 +39,7 @@ func (l *life) open(open func() (declared config.Values, err error)) error {
 	timer := time.AfterFunc(timeout, func() {
 		l.cancel(fmt.Errorf("it did not start within %s; raise `start_timeout` on the component if it needs longer", timeout))
 	})
-	release := context.AfterFunc(l.worker.running, func() { l.cancel(context.Canceled) })
+	release := context.AfterFunc(l.flow.running, func() { l.cancel(context.Canceled) })
 	declared, err := open()
 	timer.Stop()
 	release()
@@ -58,7 +58,7 @@ func (l *life) serve(view lifeView, drive, closeComponent func() error) error {
 	l.task.life = view
 	l.mu.Unlock()
 	// A component that is stuck in a call cannot be asked to close.
-	release := context.AfterFunc(l.worker.running, func() {
+	release := context.AfterFunc(l.flow.running, func() {
 		time.AfterFunc(3*l.info.StopGrace+time.Second, func() { l.cancel(context.Canceled) })
 	})
 	defer release()
@@ -69,7 +69,7 @@ func (l *life) serve(view lifeView, drive, closeComponent func() error) error {
 	}
 	crash := context.Cause(l.ctx)
 	closeErr := closeComponent()
-	if crash == nil && closeErr != nil {
+	if crash == nil && closeErr != nil && l.flow.forced.Err() == nil {
 		return component.FatalError{Err: closeErr}
 	}
 	return crash
@@ -79,12 +79,12 @@ func (l *life) markStarted() {
 	l.started = true
 	l.running.Store(true)
 	if !l.opened.Swap(true) {
-		l.worker.changed.raise()
+		l.flow.changed.raise()
 	}
 }
 
 // alive reports whether the life should go on.
-func (l *life) alive() bool { return l.ctx.Err() == nil && l.worker.running.Err() == nil }
+func (l *life) alive() bool { return l.ctx.Err() == nil && l.flow.running.Err() == nil }
 
 // sleep waits for a wake-up, for the life's end or, if the timer is not nil, for that.
 func (l *life) sleep(timer <-chan time.Time) {
@@ -92,7 +92,7 @@ func (l *life) sleep(timer <-chan time.Time) {
 	case <-l.wake:
 	case <-timer:
 	case <-l.ctx.Done():
-	case <-l.worker.running.Done():
+	case <-l.flow.running.Done():
 	}
 }
 
@@ -100,21 +100,28 @@ func (l *life) timedOut(limit time.Duration, setting string) error {
 	return fmt.Errorf("it made no progress for %s; if it needs longer, raise `timeout` on the component, or %s", limit, setting)
 }
 
-// supervise runs one life after another until the worker stops. It returns only fatal errors.
+func isFatal(err error) bool {
+	_, fatal := errors.AsType[component.FatalError](err)
+	return fatal
+}
+
+// supervise runs one life after another until the flow ends. It returns only fatal errors.
 func (t *task) supervise(live func(*life) error) error {
-	w := t.worker
-	var failures int
+	f := t.flow
 	var downSince time.Time
+	if t.opened.Load() {
+		downSince = time.Now()
+	}
 	for {
 		l := &life{task: t}
-		l.ctx, l.cancel = context.WithCancelCause(w.forced)
+		l.ctx, l.cancel = context.WithCancelCause(f.forced)
 		began := time.Now()
 		err := live(l)
 		l.cancel(nil)
-		if _, fatal := errors.AsType[component.FatalError](err); fatal {
+		if isFatal(err) {
 			return err
 		}
-		if w.running.Err() != nil {
+		if f.running.Err() != nil {
 			return nil
 		}
 		if l.started {
@@ -122,24 +129,36 @@ func (t *task) supervise(live func(*life) error) error {
 		} else {
 			err = fmt.Errorf("did not start: %w", err)
 		}
+		t.mu.Lock()
 		if l.worked || time.Since(began) > steadyLife {
-			failures = 0
+			t.failures = 0
 		}
-		failures++
-		hopeless := (!l.started && time.Since(downSince) > w.patience) || (t.isSpout() && failures >= maxSpoutCrashes)
-		if hopeless && w.options.GiveUp {
+		t.mu.Unlock()
+		t.failures++
+		hopeless := (!l.started && time.Since(downSince) > f.patience) || (t.isSpout() && t.failures >= maxSpoutCrashes)
+		if hopeless && f.options.GiveUp {
 			return err
 		}
-		t.report(err)
-		longest := maxStartPause
-		if l.started && !t.isSpout() {
-			longest = maxCrashPause
-		}
-		select {
-		case <-time.After(backoff(firstRestartPause, longest, failures)):
-			t.restarts.Add(1)
-		case <-w.running.Done():
+		if t.report(err); !l.pause() {
 			return nil
 		}
+		if t.restarts.Add(1); l.started && t.isSpout() && f.exactlyOnce {
+			f.rollBack("spout " + t.spec.ID + " ended")
+			return nil
+		}
+	}
+}
+
+// pause waits before the next life, and reports false if the flow ended first.
+func (l *life) pause() bool {
+	longest := maxStartPause
+	if l.started && !l.isSpout() {
+		longest = maxCrashPause
+	}
+	select {
+	case <-time.After(backoff(firstRestartPause, longest, l.failures)):
+		return true
+	case <-l.flow.running.Done():
+		return false
 	}
 }

@@ -13,7 +13,8 @@ const recordOverhead = 128
 
 // emitted is the task's own copy of an emit, kept for replays.
 type emitted struct {
-	stream string
+	// label.own marks records that the task delivers to itself.
+	label
 	direct int
 	tuples component.Tuples
 	ids    []component.RecordID
@@ -28,6 +29,7 @@ type tree struct {
 	care     care
 	attempts int
 	replayed bool
+	mark     *mark // nil unless the spout is resumable
 
 	parents []update
 }
@@ -49,14 +51,16 @@ type origin struct {
 	trees acker.Table[tree]
 	// records counts records that are in a tree, waiting for a replay or being dead-lettered.
 	records, bytes int
-	heard          bool // since the backstop last looked
+	heard          bool   // since the backstop last looked
+	edges          uint64 // of the tree being planted
 
 	// life and traits are those of the spout that is running; results wait for it.
 	life        uint64
 	traits      component.SpoutTraits
 	acks, fails []component.RecordID
-	// watched is the care for ids that the spout may emit again, having been told that they failed.
-	watched map[string]care
+	// watched is the records that the spout may emit again, having been told that they failed, by id.
+	watched map[string]tree
+	marks   []*mark // oldest first
 
 	retries retryQueue
 	doomed  []doomed
@@ -70,31 +74,62 @@ type doomed struct {
 	letter deadletter.Letter
 }
 
-// track starts a tree for each tuple from up to to, and routes it.
-func (o *origin) track(out *outbox, dest destination, of *emitted, from, to int, receivers [][]int) {
+// track starts a tree for each tuple from up to to, which route then sends.
+func (o *origin) track(of *emitted, from, to int, route func(index int, a anchor)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for i := from; i < to; i++ {
 		record := tree{of: of, index: i}
 		if len(o.watched) > 0 {
-			record.care = o.watched[string(record.id())]
+			earlier := o.watched[string(record.id())]
+			record.care, record.mark = earlier.care, earlier.mark
 			delete(o.watched, string(record.id()))
 		}
-		o.records++
-		o.bytes += record.size()
-		o.plant(out, dest, record, receivers)
+		if o.traits.Resumable && record.mark == nil {
+			record.mark = o.openMark()
+			record.mark.pending++
+		}
+		o.count(&record)
+		o.plant(record, route)
 	}
 }
 
+func (o *origin) count(record *tree) {
+	o.records++
+	o.bytes += record.size()
+}
+
 // plant needs o.mu.
-func (o *origin) plant(out *outbox, dest destination, record tree, receivers [][]int) {
-	var edges uint64
+func (o *origin) plant(record tree, route func(index int, a anchor)) {
+	o.edges = 0
 	id := o.trees.Open(record)
-	out.add(dest, &record.of.tuples, record.index, record.index+1, anchor{root{o.task.id, id}, record.care, &edges}, receivers)
-	if _, complete := o.trees.Update(id, edges); complete { // nothing subscribes
+	route(record.index, anchor{root{o.task.id, id}, record.care, &o.edges})
+	if _, complete := o.trees.Update(id, o.edges); complete { // nothing subscribes
 		o.succeed(&record)
 		o.task.wake.raise()
 	}
+}
+
+// feed makes records of tuples that the task has for its own bolt.
+func (o *origin) feed(kind component.BatchKind, tuples component.Tuples) {
+	if tuples.Len() == 0 {
+		return
+	}
+	of := &emitted{label: label{from: o.task.id, kind: kind, own: true}, tuples: tuples}
+	b := &batch{label: of.label, tuples: tuples}
+	o.track(of, 0, tuples.Len(), func(_ int, a anchor) { b.addSpan(a, 1) })
+	o.task.inbox.push(b)
+}
+
+// adopt makes a record of an input that failed, to be retried at this task.
+func (o *origin) adopt(from *batch, position int, f failure) {
+	record := tree{of: &emitted{label: from.label}, care: from.care}
+	record.of.own = true
+	record.of.tuples.AppendRange(&from.tuples, position, position+1)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.count(&record)
+	o.retry(record, f)
 }
 
 // join starts a tree that holds edges of its parents until it is complete. route emits into it, and
@@ -173,6 +208,9 @@ func (o *origin) succeed(record *tree) {
 func (o *origin) release(record *tree, acked bool) {
 	o.records--
 	o.bytes -= record.size()
+	if acked && record.mark != nil {
+		record.mark.pending--
+	}
 	switch {
 	case record.of.life != o.life:
 	case !acked:
@@ -188,25 +226,39 @@ func (o *origin) attach(traits component.SpoutTraits) uint64 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.life++
+	for _, record := range o.watched { // the new life starts before them, so its marks will cover them
+		if record.mark != nil {
+			o.marks = nil
+		}
+	}
 	o.traits, o.acks, o.fails, o.watched = traits, nil, nil, nil
 	return o.life
 }
 
-// ackAtOnce is for a topology that does not track.
-func (o *origin) ackAtOnce(id component.RecordID) {
+// ackAtOnce is for records that have no tree.
+func (o *origin) ackAtOnce(ids ...component.RecordID) {
+	defer o.task.wake.raise()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.traits.Acks {
-		o.acks = append(o.acks, id)
-	}
+	o.acks = append(o.acks, ids...)
 }
 
 // request returns the spout's next turn: its results, and up to want tuples if there is room.
 func (o *origin) request(want int) component.Request {
+	want = o.admit(want)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	request := component.Request{Max: want, Acks: o.acks, Fails: o.fails}
+	o.acks, o.fails = nil, nil
+	return request
+}
+
+// admit returns how many of want new tuples the task may take on.
+func (o *origin) admit(want int) int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	limits := o.task.settings.Load()
-	if limits.maxPending > 0 {
+	if limits.maxPending > 0 && o.task.isSpout() {
 		want = max(min(want, limits.maxPending-o.records), 0)
 	}
 	if o.bytes >= limits.maxBytes {
@@ -216,9 +268,14 @@ func (o *origin) request(want int) component.Request {
 		want = min(want, o.outage.freshRecords)
 		o.outage.freshRecords = 0
 	}
-	request := component.Request{Max: want, Acks: o.acks, Fails: o.fails}
-	o.acks, o.fails = nil, nil
-	return request
+	return want
+}
+
+// full reports whether the task should make no more records of its own for now.
+func (o *origin) full() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.bytes >= min(o.task.settings.Load().maxBytes, queuedCalls*maxBatchBytes)
 }
 
 // pending returns the number of unsettled records, and whether nothing at all is outstanding.

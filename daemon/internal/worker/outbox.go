@@ -3,7 +3,6 @@ package worker
 import (
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 
 	"rainband/daemon/internal/topology"
@@ -71,7 +70,7 @@ func newOutbox(w *Worker, spec *topology.Component, from int) *outbox {
 			}
 		}
 		if edge.Grouping != component.Direct {
-			chooser := grouping.New(edge, s.fields, tasks, func(task int) bool { return w.local[task] })
+			chooser := grouping.New(edge, s.fields, tasks, func(task int) bool { return w.local[task] != nil })
 			r := route{pick: chooser.Pick}
 			for _, to := range chooser.Tasks {
 				r.lanes = append(r.lanes, o.lanes[to])
@@ -124,6 +123,23 @@ func (o *outbox) add(dest destination, tuples *component.Tuples, from, to int, a
 	}
 }
 
+// choose returns the tasks that a tuple is to go to, without routing it.
+func (dest destination) choose(tuple component.Tuple) (tasks []int) {
+	if dest.direct != nil {
+		return []int{dest.direct.to}
+	}
+	for _, r := range dest.stream.routes {
+		lanes := r.lanes
+		if r.pick != nil {
+			lanes = lanes[r.pick(tuple):][:1]
+		}
+		for _, l := range lanes {
+			tasks = append(tasks, l.to)
+		}
+	}
+	return tasks
+}
+
 func (o *outbox) put(l *lane, s *stream, tuples *component.Tuples, from, to int, a anchor, receivers [][]int) {
 	b := l.filling
 	if b == nil || b.stream != s.name || b.care != a.care || b.tuples.Size() >= maxBatchBytes {
@@ -137,20 +153,14 @@ func (o *outbox) put(l *lane, s *stream, tuples *component.Tuples, from, to int,
 		return
 	}
 	b.tuples.AppendRange(tuples, from, to)
-	if last := len(b.spans) - 1; last >= 0 && b.spans[last].root == a.root {
-		b.spans[last].count += to - from
-	} else {
-		edge := rand.Uint64()
-		*a.edges ^= edge
-		b.spans = append(b.spans, span{a.root, edge, to - from})
-	}
+	b.addSpan(a, to-from)
 	for i := from; receivers != nil && i < to; i++ {
 		receivers[i] = append(receivers[i], l.to)
 	}
 }
 
 func (o *outbox) startBatch(l *lane, s *stream, c care) *batch {
-	b := &batch{from: o.from, stream: s.name, care: c}
+	b := &batch{label: label{from: o.from, stream: s.name, care: c}}
 	if l.filling == nil {
 		b.tuples.Grow(l.last.tuples, min(l.last.bytes, maxBatchBytes))
 		b.spans = make([]span, 0, l.lastSpans)

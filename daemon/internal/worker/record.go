@@ -21,8 +21,9 @@ const (
 
 // record is a task's counters, metrics and errors.
 type record struct {
-	emitted, acked, failed, replayed, deadLettered, restarts atomic.Uint64
-	read, total                                              atomic.Int64
+	emitted, acked, failed, replayed, deadLettered, restarts, late atomic.Uint64
+	// checkpointed is when the task's last save was committed, in Unix nanoseconds.
+	read, total, stateBytes, checkpointed atomic.Int64
 
 	recordMu    sync.Mutex
 	metrics     map[string]float64
@@ -33,7 +34,7 @@ type record struct {
 }
 
 // report counts, keeps and logs an error. A repeat of the last one is only counted.
-func (t *task) report(err error) {
+func (t *profile) report(err error) {
 	message := fmt.Sprintf("%.*s", maxErrorLength, err.Error())
 	now := time.Now()
 	t.recordMu.Lock()
@@ -56,15 +57,15 @@ func (t *task) report(err error) {
 }
 
 // Count and Gauge implement [component.Reporter].
-func (t *task) Count(name string, delta float64) {
+func (t *profile) Count(name string, delta float64) {
 	t.setMetric(name, func(old float64) float64 { return old + delta })
 }
 
-func (t *task) Gauge(name string, value float64) {
+func (t *profile) Gauge(name string, value float64) {
 	t.setMetric(name, func(float64) float64 { return value })
 }
 
-func (t *task) setMetric(name string, change func(float64) float64) {
+func (t *profile) setMetric(name string, change func(float64) float64) {
 	t.recordMu.Lock()
 	defer t.recordMu.Unlock()
 	if t.metrics == nil {
@@ -83,6 +84,10 @@ func (t *task) snapshot() (status TaskStatus, idle bool) {
 		Emitted: t.emitted.Load(), Acked: t.acked.Load(), Failed: t.failed.Load(), Replayed: t.replayed.Load(),
 		DeadLettered: t.deadLettered.Load(), Restarts: t.restarts.Load(), Read: t.read.Load(), Total: t.total.Load(),
 	}
+	status.Late, status.StateBytes = t.late.Load(), t.stateBytes.Load()
+	if saved := t.checkpointed.Load(); saved != 0 {
+		status.Checkpointed = time.Unix(0, saved)
+	}
 	t.recordMu.Lock()
 	status.Metrics, status.ErrorCount, status.Errors = maps.Clone(t.metrics), t.errorCount, slices.Clone(t.errors)
 	t.recordMu.Unlock()
@@ -91,7 +96,7 @@ func (t *task) snapshot() (status TaskStatus, idle bool) {
 	defer t.mu.Unlock()
 	status.Pending, idle = t.origin.pending()
 	if t.inbox != nil {
-		status.Queued = t.inbox.backlog().tuples
+		status.Queued = t.inbox.queued()
 	}
 	if t.life != nil {
 		tuples, busy := t.life.inHand()
@@ -99,5 +104,5 @@ func (t *task) snapshot() (status TaskStatus, idle bool) {
 		status.KeepsTotals = t.life.keepsTotals()
 		idle = idle && !busy
 	}
-	return status, idle && status.Queued == 0 && t.flushed()
+	return status, idle && status.Queued == 0 && t.flushed() && !t.saving()
 }

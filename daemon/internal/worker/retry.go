@@ -48,9 +48,9 @@ func (o *origin) retry(record tree, f failure) {
 	}
 	if o.traits.Fails && record.of.life == o.life {
 		if o.watched == nil || len(o.watched) >= maxWatched {
-			o.watched = map[string]care{}
+			o.watched = map[string]tree{}
 		}
-		o.watched[string(record.id())] = record.care
+		o.watched[string(record.id())] = tree{care: record.care, mark: record.mark}
 		o.release(&record, false)
 		return
 	}
@@ -76,14 +76,14 @@ func (o *origin) retry(record tree, f failure) {
 
 // policy is the retry policy for a record of this origin that failed at a task.
 func (o *origin) policy(task int) topology.Retry {
-	return firstSet(o.task.worker.retries[o.task.worker.owners[task]], o.task.settings.Load().retry)
+	return firstSet(o.task.flow.retries[o.task.flow.owners[task]], o.task.settings.Load().retry)
 }
 
 // detached returns the record with a copy of its tuple, so that it does not pin a whole emit while it waits.
 func (t *tree) detached() tree {
 	record := *t
 	if t.of.tuples.Len() > 1 {
-		record.of, record.index = &emitted{stream: t.of.stream, direct: t.of.direct, life: t.of.life}, 0
+		record.of, record.index = &emitted{label: t.of.label, direct: t.of.direct, life: t.of.life}, 0
 		record.of.tuples.AppendRange(&t.of.tuples, t.index, t.index+1)
 		record.of.ids = []component.RecordID{bytes.Clone(t.id())}
 	}
@@ -92,7 +92,7 @@ func (t *tree) detached() tree {
 
 func (o *origin) letter(record *tree, f failure) deadletter.Letter {
 	return deadletter.Letter{
-		Time: time.Now(), Component: o.task.spec.ID, Stream: record.of.stream, FailedIn: o.task.worker.owners[f.task],
+		Time: time.Now(), Component: o.task.flow.owners[record.of.from], Stream: record.of.stream, FailedIn: o.task.flow.owners[f.task],
 		ID: record.id(), Tuple: []byte(record.of.tuples.At(record.index)), Attempts: record.attempts, Cause: f.cause,
 	}
 }
@@ -100,7 +100,7 @@ func (o *origin) letter(record *tree, f failure) deadletter.Letter {
 func (o *origin) noteOutage(f failure) {
 	if !o.outage.active() {
 		o.outage = outage{since: time.Now(), nextProbe: time.Now().Add(o.policy(f.task).Backoff)}
-		o.task.log.Warn(fmt.Sprintf("input is paused: every record is failing in %s", o.task.worker.owners[f.task]))
+		o.task.log.Warn(fmt.Sprintf("input is paused: every record is failing in %s", o.task.flow.owners[f.task]))
 	}
 	o.outage.task, o.outage.cause = f.task, f.cause
 }
@@ -115,7 +115,7 @@ func (o *origin) endOutage() {
 
 // replayLoop sends failed records again when they are due, and writes dead letters.
 func (o *origin) replayLoop() error {
-	w := o.task.worker
+	w := o.task.flow
 	var out *outbox // made on first use, since most tasks never replay
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
@@ -127,7 +127,7 @@ func (o *origin) replayLoop() error {
 			return nil
 		}
 		if out == nil {
-			out = newOutbox(w, o.task.spec, o.task.id)
+			out = newOutbox(w.Worker, o.task.spec, o.task.id)
 		}
 		if err := o.bury(); err != nil {
 			return err
@@ -136,7 +136,7 @@ func (o *origin) replayLoop() error {
 			return err
 		}
 		timer.Reset(o.replayDue(out))
-		w.send(out.take(), nil)
+		w.send(out.take(), 0, nil) // only at-least-once replays to other tasks, and it has one phase
 	}
 }
 
@@ -180,10 +180,20 @@ func (o *origin) replayFirst(out *outbox) {
 	heap.Pop(&o.retries)
 	if !record.replayed {
 		record.replayed = true
-		o.task.replayed.Add(1)
+		if !o.task.flow.exactlyOnce { // there a retry repeats nothing
+			o.task.replayed.Add(1)
+		}
 	}
-	dest, _ := out.resolve(record.of.stream, record.of.direct) // it resolved the first time
-	o.plant(out, dest, record, nil)
+	of := record.of
+	if !of.own {
+		dest, _ := out.resolve(of.stream, of.direct) // it resolved the first time
+		o.plant(record, func(i int, a anchor) { out.add(dest, &of.tuples, i, i+1, a, nil) })
+		return
+	}
+	b := &batch{label: of.label, tuples: of.tuples.Slice(record.index, record.index+1)}
+	b.care = record.care
+	o.plant(record, func(_ int, a anchor) { b.addSpan(a, 1) })
+	o.task.inbox.push(b)
 }
 
 // bury writes the dead letters, and only then lets their records go.
@@ -196,7 +206,7 @@ func (o *origin) bury() error {
 	for i := range dead {
 		letters[i] = dead[i].letter
 	}
-	if err := o.task.writeLetters(letters); err != nil {
+	if err := o.task.keepLetters(letters); err != nil {
 		return err
 	}
 	defer o.task.wake.raise()
@@ -210,11 +220,10 @@ func (o *origin) bury() error {
 
 // giveUp returns an error if a run whose input will end has been out for too long.
 func (o *origin) giveUp() error {
-	w := o.task.worker
+	w := o.task.flow
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	finite := o.traits.Finite || !o.task.isSpout() || o.task.exhausted.Load() || w.draining.Load()
-	if !w.options.GiveUp || !finite || !o.outage.active() || time.Since(o.outage.since) < w.patience {
+	if !w.options.GiveUp || !o.outage.active() || time.Since(o.outage.since) < w.patience || !w.willEnd() {
 		return nil
 	}
 	return fmt.Errorf("every record has been failing in %s for %s (%s), so %d are left unprocessed: %s",

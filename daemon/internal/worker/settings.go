@@ -21,8 +21,11 @@ type settings struct {
 	maxPending    int
 	maxBytes      int
 	outageRecords int
-	debug         bool
-	retry         topology.Retry
+	maxStateBytes int
+	// barrierTimeout limits how long held tuples may keep a barrier waiting.
+	barrierTimeout time.Duration
+	debug          bool
+	retry          topology.Retry
 }
 
 func readSettings(spec *topology.Component, conf config.Values) settings {
@@ -34,6 +37,7 @@ func readSettings(spec *topology.Component, conf config.Values) settings {
 		maxPending:    config.MaxSpoutPending.Get(conf),
 		maxBytes:      config.MaxPendingBytes.Get(conf),
 		outageRecords: config.OutageRecords.Get(conf),
+		maxStateBytes: config.MaxStateBytes.Get(conf),
 		debug:         config.Debug.Get(conf),
 		retry: firstSet(spec.Retry, topology.Retry{
 			Attempts:   config.RetryAttempts.Get(conf),
@@ -41,7 +45,7 @@ func readSettings(spec *topology.Component, conf config.Values) settings {
 			MaxBackoff: config.RetryMaxBackoff.Get(conf),
 		}),
 	}
-	s.callTimeout = s.holdTimeout
+	s.callTimeout, s.barrierTimeout = s.holdTimeout, max(config.CheckpointTimeout.Get(conf), 2*s.holdTimeout)
 	if silence := config.SubprocessTimeout.Get(conf); silence > 0 && spec.Timeout == 0 {
 		s.callTimeout, s.callSetting = silence, config.SubprocessTimeout.Name
 	}

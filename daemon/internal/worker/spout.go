@@ -1,12 +1,11 @@
 package worker
 
 import (
-	"bytes"
 	"cmp"
 	"time"
 
 	"rainband/daemon/internal/config"
-	"rainband/daemon/internal/topology"
+	"rainband/daemon/internal/worker/checkpoint"
 	"rainband/multilang/component"
 )
 
@@ -15,69 +14,95 @@ const (
 	maxIdlePause   = 50 * time.Millisecond
 )
 
-// spoutLife drives one life of a spout, and is its [component.SpoutOutput].
-type spoutLife struct {
-	*life
-	spout  component.Spout
-	active bool
-
-	// Guarded by task.mu.
-	number       uint64
-	inCall       bool
-	lastProgress time.Duration
-	produced     int // in this turn
-	warned       bool
-	closed       bool
+// spoutTask is what a spout task remembers across the lives of its component.
+type spoutTask struct {
+	// positions is where the next life starts.
+	positions []component.Position
+	// stopped says that the keeper knows that it will emit no more.
+	stopped bool
 }
 
-func liveSpout(l *life) error {
-	spout, err := l.worker.options.Factory.Spout(l.spec)
+// spoutLife drives one life of a spout. spout_output.go makes it the spout's [component.SpoutOutput].
+type spoutLife struct {
+	*life
+	*spoutTask
+	spout     component.Spout
+	resumable component.Resumable // nil if it is not
+	traits    component.SpoutTraits
+	active    bool
+	// marked is when the position was last taken, and moved says that the spout has had a turn since.
+	marked time.Time
+	moved  bool
+
+	// Guarded by task.mu.
+	number         uint64
+	inCall         bool
+	lastProgress   time.Duration
+	produced       int // in this turn
+	emittedAny     bool
+	unsavedIDs     []component.RecordID
+	unsavedRecords uint64
+	committed      component.Position // that the spout has yet to hear of
+	warned, closed bool
+}
+
+func (t *spoutTask) live(l *life) error {
+	spout, err := l.flow.options.Factory.Spout(l.spec)
 	if err != nil {
 		return component.FatalError{Err: err}
 	}
-	s := &spoutLife{life: l, spout: spout}
-	var traits component.SpoutTraits
+	s := &spoutLife{life: l, spoutTask: t, spout: spout}
+	info := *l.info
+	info.Positions = t.positions
 	err = l.open(func() (config.Values, error) {
-		traits, err = spout.Open(l.ctx, l.info, s)
-		return traits.Config, err
+		s.traits, err = spout.Open(l.ctx, &info, s)
+		return s.traits.Config, err
 	})
 	if err != nil {
 		return err
 	}
+	if s.traits.Resumable {
+		s.resumable, _ = spout.(component.Resumable)
+	}
+	l.finite.Store(s.traits.Finite)
 	l.mu.Lock()
-	s.number = l.origin.attach(traits)
+	s.number = l.origin.attach(s.traits)
 	l.mu.Unlock()
-	l.markStarted()
 	err = l.serve(s, s.drive, spout.Close)
 	l.Flush()
 	l.mu.Lock()
 	s.closed, l.task.life = true, nil
 	l.mu.Unlock()
-	l.origin.attach(component.SpoutTraits{Finite: traits.Finite})
-	if traits.Fails && !l.ended.Load() { // it may have died holding records that it meant to emit again
+	l.origin.attach(component.SpoutTraits{})
+	if s.traits.Fails && l.passed.Load() == 0 { // it may have died holding records that it meant to emit again
 		l.exhausted.Store(false)
 	}
 	return err
 }
 
 func (s *spoutLife) drive() error {
+	if s.flow.exactlyOnce && s.resumable == nil {
+		return unfit("exactly-once needs a spout that can resume: define `position` and `seek`, or set `guarantee: at-least-once`")
+	}
+	s.markStarted()
 	size := newSizer(cmp.Or(s.spec.Batch.Max, maxSpoutBatch), spoutCallTime, s.settings.Load().callTimeout)
-	var emptyTurns int
-	for s.alive() {
-		draining := s.worker.draining.Load()
-		if err := s.setActive(s.worker.active.Load() && !draining); err != nil {
+	for emptyTurns := 0; s.alive(); {
+		ending := s.ending()
+		if err := s.setActive(s.flow.active.Load() && s.flow.ending.Load() == 0); err != nil {
+			return err
+		}
+		mayEmit, retry, err := s.savePosition(ending)
+		if err != nil {
 			return err
 		}
 		want := size.limit
-		if !s.active || s.exhausted.Load() {
+		if !s.active || ending != 0 || !mayEmit {
 			want = 0
 		}
 		request := s.origin.request(want)
 		if request.Max+len(request.Acks)+len(request.Fails) == 0 {
-			if draining || s.exhausted.Load() {
-				s.endIfSettled()
-			}
-			s.sleep(nil)
+			s.endIfSettled(ending)
+			s.sleep(timerAt(retry))
 			continue
 		}
 		began := time.Now()
@@ -94,6 +119,29 @@ func (s *spoutLife) drive() error {
 		}
 	}
 	return nil
+}
+
+// ending returns the marker that the spout's tuples end with, or zero if it is to emit more.
+func (s *spoutLife) ending() checkpoint.Marker {
+	if s.exhausted.Load() {
+		return checkpoint.Final
+	}
+	return checkpoint.Marker(s.flow.ending.Load())
+}
+
+// endIfSettled passes on the end once nothing of the task's own is outstanding.
+func (s *spoutLife) endIfSettled(ending checkpoint.Marker) {
+	s.mu.Lock()
+	_, settled := s.origin.pending()
+	settled = settled && ending != 0 && s.flushed()
+	saved := !s.saving() && s.committed == nil && !s.origin.hasSafePosition()
+	s.mu.Unlock()
+	if settled && s.passed.Load() == 0 && !s.flow.exactlyOnce {
+		s.passMarker(ending, nil)
+	}
+	if settled && saved && s.passed.Load() != 0 {
+		s.markEnded()
+	}
 }
 
 func (s *spoutLife) setActive(active bool) error {
@@ -115,6 +163,7 @@ func (s *spoutLife) turn(request component.Request) (produced int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	produced, s.produced = s.produced, 0
+	s.moved = s.moved || request.Max > 0 || produced > 0
 	return produced, err
 }
 
@@ -139,65 +188,5 @@ func (s *spoutLife) watch(now time.Duration) {
 }
 
 // inHand counts a call as work only once the spout has stopped being asked for tuples.
-func (s *spoutLife) inHand() (int, bool) { return 0, s.inCall && s.ended.Load() }
+func (s *spoutLife) inHand() (int, bool) { return 0, s.inCall && s.passed.Load() != 0 }
 func (s *spoutLife) keepsTotals() bool   { return false }
-
-func (s *spoutLife) Emit(emission component.Emission, ids []component.RecordID) [][]int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lastProgress = s.now()
-	count := emission.Tuples.Len()
-	if count == 0 || s.closed {
-		return make([][]int, count)
-	}
-	s.produced += count
-	e := s.check(&emission)
-	tracking := s.worker.top.Guarantee != topology.AtMostOnce
-	of := &emitted{life: s.number, ids: cloneIDs(ids)}
-	hasID := func(i int) bool { return len(ids) > 0 && ids[i] != nil }
-	s.emitRecords(&e, 0, count, of, func(i int) bool { return tracking && hasID(i) })
-	for i := range count {
-		switch {
-		case hasID(i) && (!tracking || e.problems[i] != nil):
-			s.origin.ackAtOnce(of.ids[i])
-			s.wake.raise()
-		case !hasID(i) && tracking && !s.warned:
-			s.warned = true
-			s.log.Warn("the stream is untracked: the spout emits without ids, so a tuple that fails cannot be replayed")
-		}
-	}
-	return e.receivers
-}
-
-// cloneIDs copies ids into one block of memory.
-func cloneIDs(ids []component.RecordID) []component.RecordID {
-	if len(ids) == 0 {
-		return nil
-	}
-	size := 0
-	for _, id := range ids {
-		size += len(id)
-	}
-	block, clones := make([]byte, 0, size), make([]component.RecordID, len(ids))
-	for i, id := range ids {
-		block = append(block, id...)
-		clones[i] = block[len(block)-len(id) : len(block) : len(block)]
-	}
-	return clones
-}
-
-func (s *spoutLife) Reject(cause error, raw []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lastProgress = s.now()
-	s.produced++
-	s.report(cause)
-	letter := s.letterFor(s.spec.ID, "", nil, cause)
-	letter.Raw = bytes.Clone(raw)
-	s.letters = append(s.letters, letter)
-}
-
-func (s *spoutLife) Position(read, total int64) {
-	s.read.Store(read)
-	s.total.Store(total)
-}

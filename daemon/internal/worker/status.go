@@ -34,6 +34,13 @@ type TaskStatus struct {
 	DeadLettered uint64 `json:"dead_lettered"`
 	Restarts     uint64 `json:"restarts"`
 
+	// Late counts tuples that came after their window had fired.
+	Late uint64 `json:"late,omitempty"`
+
+	// StateBytes is the size of the task's state and open windows, and Checkpointed when it last saved.
+	StateBytes   int64     `json:"state_bytes,omitempty"`
+	Checkpointed time.Time `json:"checkpointed,omitzero"`
+
 	// Queued is the tuples waiting for a bolt. Pending is a spout's unsettled records, or the tuples
 	// that a bolt has been given and has not settled.
 	Queued  int `json:"queued"`

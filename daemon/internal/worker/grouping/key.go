@@ -62,6 +62,14 @@ func isPlainString(value []byte) bool {
 	return value[0] == '"' && value[len(value)-1] == '"' && bytes.IndexByte(value, '\\') < 0
 }
 
+// Canonical is AppendCanonical, but may return value itself.
+func Canonical(value []byte) []byte {
+	if isPlainString(value) {
+		return value
+	}
+	return AppendCanonical(nil, value)
+}
+
 // AppendCanonical appends the one spelling that all equal JSON values share. value must be valid JSON.
 func AppendCanonical(into, value []byte) []byte {
 	switch first := value[0]; {

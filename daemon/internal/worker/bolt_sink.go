@@ -1,0 +1,98 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+
+	"rainband/daemon/internal/deadletter"
+	"rainband/daemon/internal/worker/checkpoint"
+	"rainband/multilang/component"
+)
+
+const (
+	// hurryOutputBytes of gathered output bring the next checkpoint forward.
+	hurryOutputBytes = 8 << 20
+	// outputFormat is the first byte of a saved output.
+	outputFormat = 1
+)
+
+// sink is the output of a [component.Publisher] on its way through a checkpoint.
+type sink struct {
+	storeID string
+	// gathered is the input since the last barrier: for each batch, its source and its tuples.
+	gathered encoder
+	// committed waits to be published, and published for the store to forget it.
+	committed, published []checkpoint.Output
+}
+
+func (p *planner) gatherOutput() step {
+	before := len(p.sink.gathered)
+	if before >= hurryOutputBytes && p.saving() { // no barrier can be among the queued tuples
+		return nil
+	}
+	d, repay := p.deliver(maxBoltBatch, maxBoltBatch)
+	if d == nil {
+		return nil
+	}
+	if before == 0 {
+		p.sink.gathered = encoder{outputFormat}
+	}
+	packed := d.tuples.Pack(nil)
+	e := p.sink.gathered.text(p.flow.owners[d.from]).text(d.stream).numbers(d.from, len(packed))
+	p.sink.gathered = append(e, packed...)
+	if before < hurryOutputBytes && len(p.sink.gathered) >= hurryOutputBytes {
+		p.flow.request(checkpoint.Request{Task: p.id, Hurry: true})
+	}
+	p.noteSettled(d, d.ack(0, d.unsettled, &p.news))
+	return func() error { repay(); return nil }
+}
+
+func (p *planner) publish() step {
+	if len(p.sink.committed) == 0 {
+		return nil
+	}
+	output := p.sink.committed[0]
+	return func() error {
+		publication, err := p.publication(output)
+		if err != nil {
+			return component.FatalError{Err: err}
+		}
+		if err := p.publisher.Publish(p.ctx, publication); err != nil {
+			return err
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, b := range publication.Batches {
+			p.acked.Add(uint64(b.Tuples.Len()))
+		}
+		output.Data, p.ackedAny = nil, true
+		p.sink.committed[0] = output
+		p.sink.committed, p.sink.published = p.sink.committed[1:], append(p.sink.published, output)
+		return nil
+	}
+}
+
+func (b *boltLife) publication(output checkpoint.Output) (component.Publication, error) {
+	publication := component.Publication{
+		Writer: fmt.Sprintf("%s/%.128s/%d", b.sink.storeID, output.Component, output.Index), Sequence: output.Sequence,
+		Reject: func(batch component.Batch, index int, cause error) error {
+			b.report(cause)
+			return b.writeLetters([]deadletter.Letter{b.letterFor(batch.Component, batch.Stream, batch.Tuples.At(index), cause)})
+		},
+	}
+	if b.publisher == nil {
+		return publication, errors.New("a checkpoint holds output for it, but it is no longer an exactly-once sink")
+	}
+	d := &decoder{data: output.Data}
+	d.bad = d.take(1)[0] != outputFormat
+	for next := component.TupleID(1); len(d.data) > 0 && !d.bad; {
+		batch := component.Batch{Component: d.text(), Stream: d.text(), Task: d.number(), First: next}
+		d.bad = !batch.Tuples.Unpack(d.take(d.number())) || d.bad
+		next += component.TupleID(batch.Tuples.Len())
+		publication.Batches = append(publication.Batches, batch)
+	}
+	if d.bad {
+		return publication, errors.New("its saved output is damaged, or from a newer Rainband")
+	}
+	return publication, nil
+}

@@ -1,0 +1,76 @@
+package worker
+
+import (
+	"bytes"
+
+	"rainband/multilang/component"
+)
+
+func (s *spoutLife) Emit(emission component.Emission, ids []component.RecordID) [][]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastProgress = s.now()
+	count := emission.Tuples.Len()
+	if count == 0 || s.closed {
+		return make([][]int, count)
+	}
+	s.produced += count
+	s.emittedAny = true
+	e := s.check(&emission)
+	tracking := s.flow.tracking
+	of := &emitted{life: s.number}
+	if tracking || s.traits.Acks {
+		of.ids = cloneIDs(ids)
+	}
+	hasID := func(i int) bool { return len(ids) > 0 && ids[i] != nil }
+	s.emitRecords(&e, 0, count, of, func(i int) bool { return tracking && hasID(i) })
+	for i := range count {
+		switch {
+		case !hasID(i) && tracking && !s.warned:
+			s.warned = true
+			s.log.Warn("the stream is untracked: the spout emits without ids, so a tuple that fails cannot be replayed")
+		case !hasID(i) || !s.traits.Acks:
+		case s.flow.exactlyOnce:
+			s.unsavedIDs = append(s.unsavedIDs, of.ids[i])
+		case !tracking || e.problems[i] != nil:
+			s.origin.ackAtOnce(of.ids[i])
+		}
+	}
+	if s.flow.exactlyOnce {
+		s.unsavedRecords += uint64(count)
+	}
+	return e.receivers
+}
+
+// cloneIDs copies ids into one block of memory.
+func cloneIDs(ids []component.RecordID) []component.RecordID {
+	if len(ids) == 0 {
+		return nil
+	}
+	size := 0
+	for _, id := range ids {
+		size += len(id)
+	}
+	block, clones := make([]byte, 0, size), make([]component.RecordID, len(ids))
+	for i, id := range ids {
+		block = append(block, id...)
+		clones[i] = block[len(block)-len(id) : len(block) : len(block)]
+	}
+	return clones
+}
+
+func (s *spoutLife) Reject(cause error, raw []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastProgress, s.emittedAny = s.now(), true
+	s.produced++
+	s.report(cause)
+	letter := s.letterFor(s.spec.ID, "", nil, cause)
+	letter.Raw = bytes.Clone(raw)
+	s.letters = append(s.letters, letter)
+}
+
+func (s *spoutLife) Position(read, total int64) {
+	s.read.Store(read)
+	s.total.Store(total)
+}
