@@ -29,10 +29,19 @@ function float(number) {
   return new RawJSON(/[.e]/.test(text) ? text : `${text}.0`);
 }
 
-/** A value that cannot be emitted. `path` says where in the tuple it is. */
+/** A value that cannot be emitted. */
 class UnsendableError extends TypeError {
-  name = "UnsendableError";
-  path = "";
+  #path = "";
+
+  /** Where in the tuple the value is. */
+  get path() {
+    return this.#path;
+  }
+
+  /** @param {string | number} key Names the value's place, so far as it is known, in what holds it. */
+  within(key) {
+    this.#path = `[${JSON.stringify(key)}]${this.#path}`;
+  }
 }
 
 /**
@@ -139,7 +148,7 @@ function encodeMember(owner, key, depth = 0) {
   try {
     return encode(value, depth);
   } catch (error) {
-    if (error instanceof UnsendableError) error.path = `[${JSON.stringify(key)}]${error.path}`;
+    if (error instanceof UnsendableError) error.within(key);
     throw error;
   }
 }

@@ -11,7 +11,6 @@ func withRelativeShims(root string, env []string) []string {
 	if strings.ContainsAny(ruby, " \t") {
 		ruby = filepath.Base(ruby) // RUBYOPT has no quoting, so it is found on RUBYLIB
 	}
-	node := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(root, "node", "shims", "storm-fallback.js"))
 	env = Set(env, "RUBYOPT", strings.TrimSpace(Lookup(env, "RUBYOPT")+" -r"+ruby))
-	return Set(env, "NODE_OPTIONS", strings.TrimSpace(Lookup(env, "NODE_OPTIONS")+` --require "`+node+`"`))
+	return preloadInNode(env, filepath.Join(root, "node", "shims", "storm-fallback.js"))
 }

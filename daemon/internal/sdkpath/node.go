@@ -17,8 +17,12 @@ func nodeEnv(root string, env []string) ([]string, error) {
 	if err := os.Symlink("../node", filepath.Join(modules, "rainband")); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	preload := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(root, "node", "lib", "preload.js"))
-	return addOption(Prepend(env, "NODE_PATH", modules), "NODE_OPTIONS", `--require "`+preload+`"`), nil
+	return preloadInNode(Prepend(env, "NODE_PATH", modules), filepath.Join(root, "node", "lib", "preload.js")), nil
+}
+
+// preloadInNode returns a copy of env in which every Node process first requires this file.
+func preloadInNode(env []string, file string) []string {
+	return addOption(env, "NODE_OPTIONS", `--require "`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file)+`"`)
 }
 
 // addOption returns a copy of env in which the variable's options, between spaces, include this one.
