@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"rainband/multilang/sdk"
@@ -103,7 +102,6 @@ func (b *bolt) follow(current *turn) (status string) {
 // start sends tuples from the start of run, up to one that Bash cannot carry. That fails when it is first.
 func (b *bolt) start(run []sdk.Tuple) error {
 	lists := make([][]byte, run[0].Len())
-	var numbers []byte
 	for i, tuple := range run[:min(len(run), maxRun)] {
 		if err := appendToLists(lists, tuple); err != nil {
 			if i == 0 {
@@ -112,7 +110,6 @@ func (b *bolt) start(run []sdk.Tuple) error {
 			break
 		}
 		b.last = b.number + uint64(i)
-		numbers = strconv.AppendUint(append(numbers, ' '), b.last, 10)
 	}
 	var code, args strings.Builder
 	code.WriteString(describeSource(run[0]))
@@ -120,7 +117,8 @@ func (b *bolt) start(run []sdk.Tuple) error {
 		fmt.Fprintf(&code, "__rainband_%d=([%d]=%s); ", i, b.number, list)
 		fmt.Fprintf(&args, ` "${__rainband_%d[RAINBAND_TUPLE]}"`, i)
 	}
-	fmt.Fprintf(&code, `for RAINBAND_TUPLE in%s; do process%s; `, numbers, args.String())
+	// Bash spells out the head of a loop on each turn, so a list of the numbers would cost more than the calls.
+	fmt.Fprintf(&code, `for RAINBAND_TUPLE in {%d..%d}; do process%s; `, b.number, b.last, args.String())
 	code.WriteString(`case $?${EPOCHREALTIME-} in "$__rainband_calm"*) ;; *) __rainband_report $? ;; esac; done`)
 	b.send(code.String())
 	return nil

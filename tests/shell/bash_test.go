@@ -32,7 +32,7 @@ func TestValuesStayData(t *testing.T) {
 	for name, script := range map[string]string{
 		"process":       `process() { echo "noise $1" | cut -c1-9 >/dev/null; echo noise; emit "$1"; }`,
 		"process_batch": `process_batch() { for value; do emit_to default "$value"; done; }`,
-		"old bash":      `set -eu; IFS=x; unset EPOCHREALTIME; process() { (emit "$@"); }`,
+		"no clock":      `set -eu; IFS=x; unset EPOCHREALTIME; process() { (emit "$@"); }`,
 	} {
 		for _, locale := range []string{"C", "C.UTF-8"} {
 			t.Run(name+" in "+locale, func(t *testing.T) {
