@@ -93,7 +93,7 @@ func (b *boltLife) reject(cause error, id component.TupleID) {
 }
 
 func (b *boltLife) deadLetter(d *delivery, position int, cause error) {
-	b.letters = append(b.letters, b.letterFor(b.flow.owners[d.from], d.stream, d.tuples.At(position), cause))
+	b.letters = append(b.letters, b.letterFor(b.flow.owners[d.from], d.streamName(), d.tuples.At(position), cause))
 }
 
 func (b *boltLife) Extend(allow time.Duration, ids ...component.TupleID) {

@@ -19,6 +19,9 @@ type emitted struct {
 	tuples component.Tuples
 	ids    []component.RecordID
 	life   uint64 // which life of the spout made it
+	// only and settled are set for a dead letter that is being replayed: see [Worker.Inject].
+	only    string
+	settled func()
 }
 
 // tree is what an origin knows about one root. It is either a record, which is a tuple that the
@@ -112,12 +115,14 @@ func (o *origin) plant(record tree, route func(index int, a anchor)) {
 
 // feed makes records of tuples that the task has for its own bolt.
 func (o *origin) feed(kind component.BatchKind, tuples component.Tuples) {
-	if tuples.Len() == 0 {
-		return
+	if tuples.Len() > 0 {
+		o.feedRecords(&emitted{label: label{from: o.task.id, kind: kind, own: true}, tuples: tuples})
 	}
-	of := &emitted{label: label{from: o.task.id, kind: kind, own: true}, tuples: tuples}
-	b := &batch{label: of.label, tuples: tuples}
-	o.track(of, 0, tuples.Len(), func(_ int, a anchor) { b.addSpan(a, 1) })
+}
+
+func (o *origin) feedRecords(of *emitted) {
+	b := &batch{label: of.label, tuples: of.tuples}
+	o.track(of, 0, of.tuples.Len(), func(_ int, a anchor) { b.addSpan(a, 1) })
 	o.task.inbox.push(b)
 }
 
@@ -208,6 +213,9 @@ func (o *origin) succeed(record *tree) {
 func (o *origin) release(record *tree, acked bool) {
 	o.records--
 	o.bytes -= record.size()
+	if record.of.settled != nil {
+		record.of.settled()
+	}
 	if acked && record.mark != nil {
 		record.mark.pending--
 	}

@@ -92,7 +92,7 @@ func (t *tree) detached() tree {
 
 func (o *origin) letter(record *tree, f failure) deadletter.Letter {
 	return deadletter.Letter{
-		Time: time.Now(), Component: o.task.flow.owners[record.of.from], Stream: record.of.stream, FailedIn: o.task.flow.owners[f.task],
+		Time: time.Now(), Component: o.task.flow.owners[record.of.from], Stream: record.of.streamName(), FailedIn: o.task.flow.owners[f.task],
 		ID: record.id(), Tuple: []byte(record.of.tuples.At(record.index)), Attempts: record.attempts, Cause: f.cause,
 	}
 }
@@ -187,6 +187,9 @@ func (o *origin) replayFirst(out *outbox) {
 	of := record.of
 	if !of.own {
 		dest, _ := out.resolve(of.stream, of.direct) // it resolved the first time
+		if of.only != "" {
+			dest = dest.only(o.task.flow.owners, of.only)
+		}
 		o.plant(record, func(i int, a anchor) { out.add(dest, &of.tuples, i, i+1, a, nil) })
 		return
 	}

@@ -23,6 +23,8 @@ type saver struct {
 	// whenSaved is set while a part is on its way, and runs under task.mu once it is durable.
 	whenSaved      func(sequence uint64)
 	sent, nextSolo time.Time
+	// afterNext runs once the next checkpoint is committed.
+	afterNext []func()
 }
 
 func (t *task) saving() bool { return t.saver.whenSaved != nil }
@@ -137,7 +139,14 @@ func (t *task) passMarker(marker checkpoint.Marker, part func() (*checkpoint.Par
 	if t.flow.exactlyOnce {
 		t.mu.Lock()
 		share, then := part()
-		t.save(share, false, then)
+		after := t.saver.afterNext
+		t.saver.afterNext = nil
+		t.save(share, false, func(sequence uint64) {
+			then(sequence)
+			for _, run := range after {
+				run()
+			}
+		})
 		t.mu.Unlock()
 	}
 	if marker == checkpoint.Periodic {
