@@ -2,7 +2,10 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"runtime"
 	"slices"
+	"strconv"
 	"time"
 
 	"rainband/tests/proctree"
@@ -16,24 +19,32 @@ const (
 	idleWindows  = 3
 )
 
+// footprint is what idle daemons take. share is their memory with each shared page divided among its users.
+type footprint struct{ resident, share, cpu figure }
+
 func benchIdle(b *bench) {
-	ourMemory, ourCPU := b.idle("Rainband", func(t *trial) []*testkit.Process {
+	ours := b.idle("Rainband", func(t *trial) []*testkit.Process {
 		c := testkit.StartCluster(t, 1)
 		return []*testkit.Process{c.Nimbus.Process, c.Supervisors[0].Process}
 	})
-	stormMemory, stormCPU := b.idle("Apache Storm", func(t *trial) []*testkit.Process {
+	storms := b.idle("Apache Storm", func(t *trial) []*testkit.Process {
 		s := startStorm(t)
 		return []*testkit.Process{s.nimbus, s.supervisor}
 	})
-	b.report.table(ourMemory, stormMemory, ourCPU, stormCPU)
-	b.report.atLeast("Storm's idle memory against Rainband's", stormMemory.over(ourMemory), 10)
-	b.report.atMost("Idle daemons' CPU", ourCPU, 1)
+	figures := []figure{ours.resident, storms.resident}
+	b.report.atLeast("Storm's idle memory against Rainband's, by RSS", storms.resident.over(ours.resident), 10)
+	if hasPSS {
+		figures = append(figures, ours.share, storms.share)
+		b.report.atLeast("Storm's idle memory against Rainband's, by PSS", storms.share.over(ours.share), 10)
+	}
+	b.report.table(append(figures, ours.cpu, storms.cpu)...)
+	b.report.atMost("Idle daemons' CPU", ours.cpu, 1)
 }
 
-func (b *bench) idle(name string, start func(*trial) []*testkit.Process) (memory, cpu figure) {
-	memory, cpu = figure{name: name + ", memory", unit: megabytes}, figure{name: name + ", CPU", unit: percentOfCore}
+func (b *bench) idle(name string, start func(*trial) []*testkit.Process) footprint {
 	fmt.Fprintf(b.progress, "%s, idle\n", name)
-	memory.err = b.try(func(t *trial) {
+	var rss, pss, cpu []float64
+	err := b.try(func(t *trial) {
 		daemons := start(t)
 		time.Sleep(idleSettling)
 		var pids []int
@@ -46,12 +57,32 @@ func (b *bench) idle(name string, start func(*trial) []*testkit.Process) (memory
 		for range idleWindows {
 			before, started := computed(t, pids), time.Now()
 			time.Sleep(idleWindow)
-			cpu.samples = append(cpu.samples, 100*(computed(t, pids)-before).Seconds()/time.Since(started).Seconds())
-			memory.samples = append(memory.samples, resident(t, pids...))
+			cpu = append(cpu, 100*(computed(t, pids)-before).Seconds()/time.Since(started).Seconds())
+			rss = append(rss, resident(t, pids...))
+			if hasPSS {
+				pss = append(pss, proportional(t, pids))
+			}
 		}
 	})
-	cpu.err = memory.err
-	return memory, cpu
+	return footprint{
+		resident: figure{name + ", RSS", megabytes, rss, err},
+		share:    figure{name + ", PSS", megabytes, pss, err},
+		cpu:      figure{name + ", CPU", percentOfCore, cpu, err},
+	}
+}
+
+const hasPSS = runtime.GOOS == "linux"
+
+// proportional adds up the proportional set sizes of processes, in MB.
+func proportional(t *trial, pids []int) (total float64) {
+	for _, pid := range pids {
+		summary, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+		t.check(err)
+		kib, err := strconv.ParseFloat(find(`Pss:\s+(\d+) kB`, string(summary)), 64)
+		t.check(err)
+		total += kib * 1024 / 1e6
+	}
+	return total
 }
 
 // computed adds up the CPU time of processes, and fails if one has ended.
