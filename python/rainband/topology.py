@@ -88,7 +88,8 @@ class TopologyBuilder:
     """Collects spouts and bolts.
 
     `set_spout` and `set_bolt` take a component's keys in a topology file as keywords, with `options` for
-    `with`. A duration is text such as "30s", or a timedelta.
+    `with`. A duration is text such as "30s", or a timedelta. So `state=True` gives a bolt state, and
+    `window={"length": "1m", "time": "at"}` windows.
     """
 
     def __init__(

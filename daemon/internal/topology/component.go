@@ -23,7 +23,7 @@ const (
 
 var componentKeys = []string{
 	"run", "pipe", "use", "with", "format", "types", "scope", "inputs", "outputs", "parallelism", "tasks",
-	"placement", "env", "config", "timeout", "start_timeout", "concurrency", "batch", "retry",
+	"placement", "env", "config", "timeout", "start_timeout", "concurrency", "batch", "retry", "state", "window",
 }
 
 // otherWords gives the fix for keys that people bring from other systems, or put at the wrong level.
@@ -79,19 +79,13 @@ func (l *loader) component(d *draft, conf config.Values) {
 	l.implementation(d)
 	l.taskCounts(d, conf)
 	l.pacing(d)
+	l.keeping(d)
 }
 
 func (l *loader) checkComponentKeys(d *draft) {
 	for _, pair := range l.Map(d.node, d.String()) {
 		switch {
 		case slices.Contains(componentKeys, pair.Key):
-		case pair.Key == "state":
-			if flag, ok := yamlfile.ParseBool(pair.Value.Text); flag || !ok {
-				l.Errorf(pair.Place, "%s: state is not supported; keep totals in the component's memory, and emit them from finish", d)
-			}
-		case pair.Key == "window":
-			l.Errorf(pair.Place, "%s: window is not supported; collect tuples in the component, and emit on %s",
-				d, config.TickFrequency.Name)
 		case otherWords[pair.Key] != "":
 			l.Errorf(pair.Place, "unknown key %q in %s; did you mean %q?", pair.Key, d, otherWords[pair.Key])
 		default:
@@ -181,7 +175,7 @@ func (l *loader) duration(parent *yamlfile.Node, key string) time.Duration {
 		l.Errorf(node.Place, "%s needs a unit; write %[2]ss or %[2]sms", key, node.Text)
 	case err != nil:
 		l.Errorf(node.Place, "%s must be a duration, not %s; write it like 250ms, 30s, 5m or 2h", key, node.Describe())
-	case duration < 0 || duration > maxDuration || duration == 0 && key != "wait":
+	case duration < 0 || duration > maxDuration || duration == 0 && key != "wait" && key != "lag":
 		l.Errorf(node.Place, "%s must be more than 0 and at most a year, not %s", key, node.Text)
 	}
 	return duration

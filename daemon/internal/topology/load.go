@@ -88,7 +88,6 @@ func (l *loader) topology(root *yamlfile.Node) *Topology {
 	top.Name = l.name(root)
 	top.Shims = l.Bool(root.Get("shims"), "shims")
 	top.Config[nameKey] = top.Name
-	top.Guarantee = l.guarantee(root.Get("guarantee"), top.Config)
 
 	l.components(root.Get("spouts"), Spout, top.Config)
 	l.components(root.Get("bolts"), Bolt, top.Config)
@@ -103,7 +102,10 @@ func (l *loader) topology(root *yamlfile.Node) *Topology {
 	if tasks := nextTask - 1; tasks > config.MaxTasks {
 		l.Errorf(root.Place, "the topology has %d tasks; the limit is %d", tasks, config.MaxTasks)
 	}
+	top.Guarantee = l.guarantee(root.Get("guarantee"), top)
+	l.declareLateStreams()
 	l.checkGraph(root)
+	l.checkStateful(top)
 	l.checkVarsUsed(root)
 	return top
 }
@@ -157,17 +159,19 @@ func (l *loader) name(root *yamlfile.Node) string {
 	return name
 }
 
-func (l *loader) guarantee(node *yamlfile.Node, conf config.Values) Guarantee {
-	if node.Is(yamlfile.Scalar) && node.Text == "exactly-once" {
-		l.Errorf(node.Place, "the exactly-once guarantee is not supported; use at-least-once, and make the sinks tolerate repeats")
-		return AtLeastOnce
+func (l *loader) guarantee(node *yamlfile.Node, top *Topology) Guarantee {
+	stated := Guarantee(l.Choice(node, "guarantee", string(AtLeastOnce), string(ExactlyOnce), string(AtMostOnce)))
+	tracked := config.Ackers.Get(top.Config) > 0
+	switch {
+	case stated != "":
+		if !tracked && stated != AtMostOnce {
+			l.Errorf(node.Place, "%s needs tracking, which %s: 0 turns off; remove one of the two", stated, config.Ackers.Name)
+		}
+		return stated
+	case !tracked:
+		return AtMostOnce
+	case top.Stateful():
+		return ExactlyOnce
 	}
-	stated := Guarantee(l.Choice(node, "guarantee", string(AtLeastOnce), string(AtMostOnce)))
-	if config.Ackers.Get(conf) > 0 {
-		return cmp.Or(stated, AtLeastOnce)
-	}
-	if stated == AtLeastOnce {
-		l.Errorf(node.Place, "at-least-once needs tracking, which %s: 0 turns off; remove one of the two", config.Ackers.Name)
-	}
-	return AtMostOnce
+	return AtLeastOnce
 }

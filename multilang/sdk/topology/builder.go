@@ -42,7 +42,7 @@ func (b *Builder) Config(key string, value any) *Builder {
 	return b
 }
 
-// Guarantee sets the guarantee: "at-least-once" or "at-most-once".
+// Guarantee sets the guarantee: "at-least-once", "exactly-once" or "at-most-once".
 func (b *Builder) Guarantee(guarantee string) *Builder {
 	b.spec["guarantee"] = guarantee
 	return b

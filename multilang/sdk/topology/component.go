@@ -42,6 +42,41 @@ func Concurrency(calls int) Option { return Key("concurrency", calls) }
 // Timeout sets how long one tuple may take.
 func Timeout(timeout time.Duration) Option { return Key("timeout", timeout.String()) }
 
+// State gives a bolt a mapping that the worker keeps.
+func State() Option { return Key("state", true) }
+
+// StateTTL is [State], with each key removed this long after its last write.
+func StateTTL(ttl time.Duration) Option { return Key("state", spec{"ttl": ttl.String()}) }
+
+// TimeWindow gives a bolt windows of a length, one every slide. They tumble if the two are equal.
+func TimeWindow(length, slide time.Duration) Option {
+	return func(s spec) {
+		s.child("window")["length"], s.child("window")["slide"] = length.String(), slide.String()
+	}
+}
+
+// CountWindow gives a bolt windows of count tuples, one every slide tuples.
+func CountWindow(count, slide int) Option {
+	return func(s spec) { s.child("window")["count"], s.child("window")["slide"] = count, slide }
+}
+
+// SessionWindow gives a bolt windows that each end after a gap with no tuple.
+func SessionWindow(gap time.Duration) Option { return inMap("window", "gap", gap.String()) }
+
+// EventTime makes a bolt's windows go by the timestamp in a field, and wait lag for tuples that are out of order.
+func EventTime(field string, lag time.Duration) Option {
+	return func(s spec) { s.child("window")["time"], s.child("window")["lag"] = field, lag.String() }
+}
+
+// TimeUnit states the unit of epoch timestamps: "s", "ms", "us" or "ns".
+func TimeUnit(unit string) Option { return inMap("window", "unit", unit) }
+
+// Idle sets how long a silent sender may hold back event time.
+func Idle(idle time.Duration) Option { return inMap("window", "idle", idle.String()) }
+
+// LateStream names the stream that gets a bolt's late tuples.
+func LateStream(stream string) Option { return inMap("window", "late", stream) }
+
 // Env sets an environment variable of the component's children.
 func Env(name, value string) Option { return inMap("env", name, value) }
 

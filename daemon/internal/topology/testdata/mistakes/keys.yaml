@@ -1,5 +1,5 @@
 name: my.topology                        # ! "my.topology" cannot name a topology
-guarantee: exactly-once                  # ! exactly-once guarantee is not supported
+guarantee: exactly_once                  # ! did you mean "exactly-once"
 spout: {}                                # ! unknown key "spout" in the topology; did you mean "spouts"?
 config:
   topology.workers: two                  # ! topology.workers must be a whole number
@@ -19,8 +19,6 @@ bolts:
     inputs: [s]
     paralelism: 2                        # ! did you mean "parallelism"?
     environment: {}                      # ! did you mean "env"?
-    state: true                          # ! state is not supported
-    window: {count: 5}                   # ! window is not supported
     with: {a: 1}                         # ! with goes only with use
     timeout: 30                          # ! timeout needs a unit; write 30s or 30ms
     start_timeout: soon                  # ! must be a duration
