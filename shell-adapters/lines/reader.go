@@ -43,6 +43,9 @@ func NewReader(input io.Reader, limit int) *Reader {
 	return &Reader{input: bufio.NewReaderSize(input, bufferSize), limit: limit}
 }
 
+// Continue says that the input starts after this many lines, which took up offset bytes.
+func (r *Reader) Continue(lines, offset int64) { r.number, r.offset = lines, offset }
+
 // Offset returns how many bytes the lines so far took up.
 func (r *Reader) Offset() int64 { return r.offset }
 

@@ -66,7 +66,7 @@ func syncFolder(path string) error {
 
 func (a *appender) append(text []byte) error {
 	// Where a pipe or device cannot be locked, there is nothing better to do than write.
-	if err := a.lock(syscall.LOCK_EX); err != nil && a.regular {
+	if err := a.lockExclusive(); err != nil && a.regular {
 		return err
 	}
 	defer func() { _ = a.lock(syscall.LOCK_UN) }()
@@ -81,6 +81,8 @@ func (a *appender) append(text []byte) error {
 	}
 	return err
 }
+
+func (a *appender) lockExclusive() error { return a.lock(syscall.LOCK_EX) }
 
 func (a *appender) lock(how int) error {
 	raw, err := a.file.SyscallConn()

@@ -27,7 +27,13 @@ func Builtins() []component.Builtin {
 		Outputs: func(component.Options) map[string][]string {
 			return map[string][]string{component.DefaultStream: {"line"}}
 		},
-		Check:    checkPath,
+		Check: checkPath,
+		Resumable: func(with component.Options) error {
+			if with.Text("path") == stdinPath {
+				return errors.New("stdin cannot be read again")
+			}
+			return nil
+		},
 		NewSpout: func(with component.Options) component.Spout { return &spout{path: with.Text("path")} },
 	}, {
 		Name: "file",

@@ -2,6 +2,7 @@ package file
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -44,10 +45,21 @@ func (s *spout) Open(_ context.Context, task *component.Task, out component.Spou
 	} else {
 		s.input, err = openRegular(path, task, out)
 	}
-	return component.SpoutTraits{Finite: true, Acks: isStream}, err
+	return component.SpoutTraits{Finite: true, Acks: isStream, Resumable: !isStream}, err
 }
 
 func (s *spout) Next(request component.Request) (bool, error) { return s.input.Next(request) }
+
+func (s *spout) Position() (component.Position, error) {
+	r, _ := s.input.(*regular)
+	if r.seen.size >= r.cursor.Print.Size {
+		r.cursor.Print = r.seen.fingerprint()
+	}
+	r.cursor.forgetEarlier()
+	return json.Marshal(position{Files: []*cursor{r.cursor}})
+}
+
+func (s *spout) Committed(component.Position) error { return nil }
 
 func (s *spout) SetActive(bool) error { return nil }
 
@@ -75,9 +87,9 @@ type regular struct {
 	task   *component.Task
 	out    component.SpoutOutput
 	tuples component.Tuples
-	// skip is how many lines of other tasks come before this task's next.
-	skip  int
-	ended bool
+	cursor *cursor
+	seen   sample
+	ended  bool
 }
 
 func openRegular(path string, task *component.Task, out component.SpoutOutput) (input, error) {
@@ -89,13 +101,31 @@ func openRegular(path string, task *component.Task, out component.SpoutOutput) (
 	if err != nil {
 		return nil, errors.Join(unreadable(path, err), file.Close())
 	}
+	start, err := startingPosition(task.Positions, task.Index, task.Count)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	r := &regular{file: file, size: info.Size(), task: task, out: out, cursor: &cursor{}}
+	if len(start.Files) > 0 {
+		r.cursor = start.Files[0]
+	}
+	if r.seen, err = sampleOf(file, r.cursor.Print.Size); err != nil || r.seen.fingerprint() != r.cursor.Print {
+		return nil, errors.Join(unreadable(path, errors.New("it has been replaced or truncated since its position was saved")), file.Close())
+	}
+	if r.seen, err = sampleOf(file, r.cursor.Offset); err == nil && r.cursor.Offset > 0 {
+		_, err = file.Seek(r.cursor.Offset, io.SeekStart)
+	}
+	if err != nil {
+		return nil, errors.Join(unreadable(path, err), file.Close())
+	}
 	// Stopping at the present size ends a topology that appends to its own input. Files under /proc claim to be empty.
 	var content io.Reader = file
 	if info.Size() > 0 {
-		content = io.LimitReader(file, info.Size())
+		content = io.LimitReader(file, info.Size()-r.cursor.Offset)
 	}
-	reader := lines.NewReader(content, task.MaxMessageBytes)
-	return &regular{file: file, size: info.Size(), reader: reader, task: task, out: out, skip: task.Index}, nil
+	r.reader = lines.NewReader(io.TeeReader(content, &r.seen), task.MaxMessageBytes)
+	r.reader.Continue(r.cursor.Line, r.cursor.Offset)
+	return r, nil
 }
 
 func (r *regular) Next(request component.Request) (bool, error) {
@@ -113,11 +143,10 @@ func (r *regular) Next(request component.Request) (bool, error) {
 			}
 			return false, unreadable(r.file.Name(), err)
 		}
-		if r.skip > 0 {
-			r.skip--
+		r.cursor.Line, r.cursor.Offset = line.Number, r.reader.Offset()
+		if !r.cursor.owns(line.Number, r.task.Index, r.task.Count) {
 			continue
 		}
-		r.skip = r.task.Count - 1
 		if line.Flaw == nil {
 			line.Flaw = r.tuples.AppendText(line.Text)
 		}
