@@ -77,6 +77,10 @@ install_storm() {
   done
 }
 
+install_kafka() {
+  maven --file scripts/pins/kafka.pom.xml "$MAVEN_DEPENDENCY:copy-dependencies" -DincludeScope=runtime -DoutputDirectory="$1/lib"
+}
+
 install_node_lint() {
   system npm has npm
   mkdir "$1"
@@ -104,6 +108,8 @@ set_up() {
     python | python-lint) pinned "$1" "$(python3 --version) $(<"scripts/pins/$1.txt")" install_virtualenv ;;
     multilang) pinned multilang "$STORM_VERSION" install_multilang ;;
     storm) pinned storm "$STORM_VERSION $(<scripts/pins/storm.pom.xml)" install_storm ;;
+    kafka) pinned kafka "$(<scripts/pins/kafka.pom.xml)" install_kafka ;;
+    redis) system redis-server has redis-server ;;
     node-lint) pinned node-lint "$(<scripts/pins/package.json)" install_node_lint ;;
     golangci) pinned golangci "$GOLANGCI_VERSION" install_golangci ;;
     *) die "there is no tool named $1" ;;
