@@ -64,10 +64,10 @@ extend() { __rainband_send extend "$@"; }         # [SECONDS [TUPLE...]]
 # spout_done: the spout has no more input.
 spout_done() { __rainband_send spout_done; }
 
-log() { __rainband_send log info "$@"; }
-log_debug() { __rainband_send log debug "$@"; }
-log_warn() { __rainband_send log warn "$@"; }
-log_error() { __rainband_send log error "$@"; }
+log() { __rainband_log info "$@"; }
+log_debug() { __rainband_log debug "$@"; }
+log_warn() { __rainband_log warn "$@"; }
+log_error() { __rainband_log error "$@"; }
 counter() { __rainband_send counter "$1" "${2-1}"; } # NAME [DELTA]
 gauge() { __rainband_send gauge "$1" "$2"; }         # NAME VALUE
 
@@ -76,6 +76,11 @@ run_bolt() { __rainband_serve bolt "$@"; }
 run_spout() { __rainband_serve spout; }
 
 __rainband_send() { printf '%s\0' "$1 $(($# - 1)) $RAINBAND_TUPLE" "${@:2}" >&98; }
+
+# Until the bridge has started, stderr is the way to the log.
+__rainband_log() {
+  if [[ ${__rainband_calm-} ]]; then __rainband_send log "$@"; else echo "$1:" "${@:2}" >&2; fi
+}
 
 # The bridge is started from a subshell, so that a bare `wait` does not wait for it.
 __rainband_connect() {

@@ -26,7 +26,8 @@ type recorder struct {
 func newTask(t *testing.T, fields ...string) *component.Task {
 	t.Helper()
 	return &component.Task{
-		Count: 1, Dir: t.TempDir(), DataDir: t.TempDir(), Env: os.Environ(), Log: slog.New(slog.DiscardHandler), MaxMessageBytes: 1 << 20,
+		Count: 1, Dir: t.TempDir(), DataDir: filepath.Join(t.TempDir(), "not made yet"),
+		Env: os.Environ(), Log: slog.New(slog.DiscardHandler), MaxMessageBytes: 1 << 20,
 		Sources: map[string]map[string][]string{"in": {"default": fields}}, Outputs: map[string][]string{"default": fields},
 	}
 }

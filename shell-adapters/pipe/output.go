@@ -54,7 +54,7 @@ func (o *output) collect(stdout io.Reader, limit int, decode func(*component.Tup
 }
 
 // keep takes the tuples out of block.
-func (o *output) keep(block *component.Tuples) (err error) {
+func (o *output) keep(block *component.Tuples) error {
 	if block.Len() == 0 {
 		return nil
 	}
@@ -63,11 +63,7 @@ func (o *output) keep(block *component.Tuples) (err error) {
 		return nil
 	}
 	if o.spill == nil {
-		if o.spill, err = os.CreateTemp(o.dir, "output"); err != nil {
-			return err
-		}
-		o.spilled = bufio.NewWriterSize(o.spill, blockBytes)
-		if err := os.Remove(o.spill.Name()); err != nil {
+		if err := o.openSpill(); err != nil {
 			return err
 		}
 	}
@@ -77,6 +73,17 @@ func (o *output) keep(block *component.Tuples) (err error) {
 	}
 	block.Reset()
 	return o.spilled.Flush()
+}
+
+func (o *output) openSpill() (err error) {
+	if err := os.MkdirAll(o.dir, 0o700); err != nil {
+		return err
+	}
+	if o.spill, err = os.CreateTemp(o.dir, "output"); err != nil {
+		return err
+	}
+	o.spilled = bufio.NewWriterSize(o.spill, blockBytes)
+	return os.Remove(o.spill.Name())
 }
 
 // each passes on the tuples in order, a block at a time.

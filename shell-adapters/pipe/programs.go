@@ -57,7 +57,7 @@ func (s *script) findPrograms(ctx context.Context, task *component.Task) error {
 	if err != nil {
 		return err
 	}
-	defer bash.Kill()
+	defer func() { _ = bash.Kill() }()
 	outsiders, err := io.ReadAll(bash.Stdout)
 	if err != nil {
 		return err

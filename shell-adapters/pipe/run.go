@@ -54,7 +54,7 @@ func (r *run) verdict() error {
 
 // release kills the run if it is still going.
 func (r *run) release() {
-	r.Kill()
+	_ = r.Kill()
 	_ = r.reports.Close()
 }
 

@@ -25,9 +25,9 @@ func TestValuesStayData(t *testing.T) {
 	for c := range rune(255) {
 		values = append(values, "<"+string(c+1))
 	}
-	var input string
+	var input strings.Builder
 	for _, value := range values {
-		input += quoted(t, value) + "\n"
+		input.WriteString(quoted(t, value) + "\n")
 	}
 	for name, script := range map[string]string{
 		"process":       `process() { echo "noise $1" | cut -c1-9 >/dev/null; echo noise; emit "$1"; }`,
@@ -37,7 +37,7 @@ func TestValuesStayData(t *testing.T) {
 		for _, locale := range []string{"C", "C.UTF-8"} {
 			t.Run(name+" in "+locale, func(t *testing.T) {
 				t.Parallel()
-				p := bashBolt(t, jsonSpout, script, input)
+				p := bashBolt(t, jsonSpout, script, input.String())
 				p.Setenv("LC_ALL", locale)
 				wantSame(t, linesOf(t, p.MustRun("run", ".").Stdout), values...)
 				if _, err := os.Stat(p.Path("owned")); err == nil {
@@ -97,6 +97,7 @@ func TestANulFailsAlone(t *testing.T) {
 func TestEverydayShellHabitsAreSafe(t *testing.T) {
 	t.Parallel()
 	p := bashBolt(t, fileSpout, `set -e
+log starting
 process() {
   cat
   true & wait

@@ -119,14 +119,14 @@ func TestDependenciesAreInstalledOnceOutsideTheProject(t *testing.T) {
 	server := packageServer(t)
 	p := threeLanguages(t, server.URL)
 	before := listing(t, p.Dir)
-	var logs string
+	var logs strings.Builder
 	for _, racer := range []*testkit.Process{p.Start("run", "."), p.Start("run", ".")} {
 		result := racer.Wait().WantStatus(0)
 		wantSame(t, linesOf(t, result.Stdout), greetings...)
-		logs += result.Stderr
+		logs.WriteString(result.Stderr)
 	}
-	if installs := strings.Count(logs, "installing "); installs != 3 {
-		t.Errorf("two runs made %d installs of three manifests:\n%s", installs, logs)
+	if installs := strings.Count(logs.String(), "installing "); installs != 3 {
+		t.Errorf("two runs made %d installs of three manifests:\n%s", installs, &logs)
 	}
 	wantSame(t, listing(t, p.Dir), before...)
 

@@ -4,6 +4,8 @@ package shell_test
 import (
 	"encoding/json"
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,10 +13,7 @@ import (
 	"rainband/tests/testkit"
 )
 
-const (
-	fileSpout = "{use: file, with: {path: in.txt}}"
-	printer   = "{use: stdout, inputs: [%s]}"
-)
+const fileSpout = "{use: file, with: {path: in.txt}}"
 
 // project makes a topology of the spout `in`, the bolt `work` unless it is empty, and a printer.
 // The bolt is given as the lines of its YAML mapping.
@@ -24,7 +23,7 @@ func project(t *testing.T, spout string, bolt []string, files map[string]string)
 	if len(bolt) > 0 {
 		yaml, last = yaml+"  work:\n    inputs: [in]\n    "+strings.Join(bolt, "\n    ")+"\n", "work"
 	}
-	all := map[string]string{"topology.yaml": yaml + "  print: " + strings.Replace(printer, "%s", last, 1) + "\n"}
+	all := map[string]string{"topology.yaml": yaml + "  print: {use: stdout, inputs: [" + last + "]}\n"}
 	maps.Copy(all, files)
 	return testkit.NewProject(t, all)
 }
@@ -89,4 +88,21 @@ func TestTheLogsExample(t *testing.T) {
 	stdout, letters := runWithDeadLetters(t, p, 1, "--var", "input=-")
 	wantSame(t, testkit.Lines(stdout), want...)
 	wantText(t, letters, "not an access log line: garbage")
+}
+
+func TestTheExamplesInTheManual(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile(testkit.Path("docs", "shell.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	if len(blocks) != 3 {
+		t.Fatalf("the page has %d examples, and this test runs 3", len(blocks))
+	}
+	pipes := testkit.NewProject(t, map[string]string{"topology.yaml": blocks[0][1]})
+	wantSame(t, testkit.Lines(pipes.MustRun("run", ".").Stdout), `{"word":"BAND","count":1}`, `{"word":"RAIN","count":2}`)
+	scripts := project(t, "{run: bash words.sh, outputs: [word]}", []string{"run: bash lengths.sh", "outputs: [word, length]"},
+		map[string]string{"lengths.sh": blocks[1][1], "words.sh": blocks[2][1]})
+	wantSame(t, testkit.Lines(scripts.MustRun("run", ".").Stdout), `{"word":"rain","length":4}`, `{"word":"band","length":4}`)
 }

@@ -56,7 +56,7 @@ func (s *site) runIn(dir string, argv ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer child.Kill()
+	defer func() { _ = child.Kill() }()
 	_ = child.Stdin.Close()
 	printed, err := io.ReadAll(child.Stdout)
 	if err != nil {
