@@ -8,8 +8,9 @@ from ._stdio import reserve_if_hosted
 from .bolt import Bolt
 from .context import Context
 from .spout import Spout
-from .tuples import Tuple
+from .state import State
+from .tuples import Tuple, Window
 
-__all__ = ["Bolt", "Context", "Spout", "Tuple"]
+__all__ = ["Bolt", "Context", "Spout", "State", "Tuple", "Window"]
 
 reserve_if_hosted()

@@ -83,6 +83,8 @@ class AsyncBoltRunner(BoltRunner):
         await asyncio.gather(*map(work, self.outboxes))
 
     async def _answer_async(self, call: Message, outbox: Outbox) -> None:
+        if self.take_state(call):
+            return
         only_turn = self.open_call(call, outbox)
         if only_turn is None:
             await self._process_each_async(call, outbox)
@@ -95,9 +97,10 @@ class AsyncBoltRunner(BoltRunner):
         outbox.close()
 
     async def _process_each_async(self, call: Message, outbox: Outbox) -> None:
+        process = self.hook_for(call)
         for tup in self.tuples_of(call):
             try:
-                await _take_turn(outbox, self.bolt.process, tup)
+                await _take_turn(outbox, process, tup)
             except _FAULTS as error:
                 outbox.fail_turn(describe(error))
             outbox.ends.append(len(outbox.entries))

@@ -8,8 +8,11 @@ from contextvars import ContextVar
 
 from ._outbox import Outbox
 from ._runner import Runner, describe, refuse_lazy, standard_library_first
+from ._saved import freeze, thaw
+from ._state_copy import NO_STATE, StateCopy
 from ._wire import HostGone
-from .tuples import Source, Tuple, make_tuples
+from .state import State
+from .tuples import Source, Tuple, Window, make_tuples
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,8 +33,17 @@ class BoltRunner(Runner):
         super().__init__(bolt, wire, handshake)
         self.bolt = bolt
         self.wants_batches = self.overrides(base, "process_batch")
-        if not (self.wants_batches or self.overrides(base, "process")):
-            raise TypeError(f"{type(bolt).__name__} must define process or process_batch")
+        if self.offer.get("window"):
+            if not self.overrides(base, "process_window"):
+                raise TypeError(f"{type(bolt).__name__} has a `window` in the topology: define process_window")
+        elif not (self.wants_batches or self.overrides(base, "process")):
+            raise TypeError(
+                f"{type(bolt).__name__} must define process or process_batch, or have a `window` in the topology"
+            )
+        self.wants_expired = self.overrides(base, "process_expired")
+        self.state = StateCopy(self.max_bytes) if self.offer.get("state") else None
+        if not hasattr(bolt, "state"):  # a bolt without state may use the name for itself
+            bolt.state = self.state.state if self.state else State(NO_STATE)
         self.wants_finish = self.overrides(base, "finish")
         self.auto_anchor = True
         self.hold_chars = self.buffer_chars
@@ -40,6 +52,10 @@ class BoltRunner(Runner):
         self.between_calls = Outbox(self)
         self._sources: dict[tuple[str, str, int], Source] = {}
         self._serving = False
+
+    def initialize(self) -> None:
+        super().initialize()
+        self._check_state()
 
     def start(self) -> None:
         super().start()
@@ -51,7 +67,26 @@ class BoltRunner(Runner):
 
     def traits(self) -> dict[str, bool]:
         manual = not self.bolt.auto_ack
-        return {"concurrent": True, "finish": self.wants_finish, "manual_ack": manual}
+        keyed = {"state": True, "expired": self.wants_expired, "window": bool(self.offer.get("window"))}
+        return {"concurrent": True, "finish": self.wants_finish, "manual_ack": manual, **keyed}
+
+    def take_state(self, message: Message) -> bool:
+        """Apply a message if it is about state, and so no call."""
+        if self.state is None or "call" in message:
+            return False
+        self.state.apply(message)
+        return True
+
+    def state_frames(self) -> str:
+        """Return the messages that report what a call did to the state."""
+        if self.state is None:
+            return ""
+        self._check_state()
+        return self.state.close()
+
+    def _check_state(self) -> None:
+        if self.state is not None and self.bolt.state is not self.state.state:
+            raise TypeError(f"{type(self.bolt).__name__} replaces self.state, so nothing would be saved: set its keys")
 
     def close(self) -> None:
         self._serving = False
@@ -92,14 +127,17 @@ class BoltRunner(Runner):
         self._answer(call, self.outboxes[0])
 
     def open_call(self, call: Message, outbox: Outbox) -> Callable[[], object] | None:
-        """Open a call. Return its only turn, or None if `process` has a turn for each tuple."""
+        """Open a call. Return its only turn, or None if each tuple has a turn."""
+        if self.state is not None:
+            self.state.open()
         if call["command"] != "batch":
             outbox.open(call["call"], range(0), turn_each=False)
             hooks = {"tick": self.bolt.process_tick, "finish": self.bolt.finish}
             return hooks[call["command"]]
         inputs = range(call["first"], call["first"] + len(call["tuples"]))
-        outbox.open(call["call"], inputs, turn_each=not self.wants_batches)
-        if self.wants_batches:
+        whole = self.wants_batches and "kind" not in call
+        outbox.open(call["call"], inputs, turn_each=not whole)
+        if whole:
             return lambda: self.bolt.process_batch(self.tuples_of(call))
         return None
 
@@ -111,16 +149,36 @@ class BoltRunner(Runner):
 
     def tuples_of(self, call: Message) -> list[Tuple]:
         """Return the tuples of a batch."""
-        return make_tuples(call["tuples"], call["first"], self._source_of(call))
+        return make_tuples(call["tuples"], call["first"], self._source(call["comp"], call["stream"], call["task"]))
 
-    def _source_of(self, call: Message) -> Source:
-        component, stream, _ = key = call["comp"], call["stream"], call["task"]
+    def hook_for(self, call: Message) -> Callable[[Tuple], object]:
+        """Return what handles each tuple of a batch."""
+        kind = call.get("kind")
+        if kind == "window":
+            return lambda tup: self.bolt.process_window(self._window(tup))
+        if kind == "expired":
+            return lambda tup: self.bolt.process_expired(thaw(freeze(tup.values[0])), tup.values[1])
+        return self.bolt.process
+
+    def _window(self, whole: Tuple) -> Window:
+        key, start, end, runs = whole.values
+        tuples = []
+        for component, stream, task, rows in runs:
+            tuples += make_tuples(rows, 0, self._source(component, stream, task))
+        for tup in tuples:
+            tup.id = whole.id
+        return Window(whole.id, thaw(freeze(key)), start, end, tuples)
+
+    def _source(self, component: str, stream: str, task: int) -> Source:
+        key = component, stream, task
         if key not in self._sources:
             fields = self.context.sources.get(component, {}).get(stream, ())
             self._sources[key] = Source(*key, fields)
         return self._sources[key]
 
     def _answer(self, call: Message, outbox: Outbox) -> None:
+        if self.take_state(call):
+            return
         only_turn = self.open_call(call, outbox)
         if only_turn is None:
             self._process_each(call, outbox)
@@ -134,7 +192,7 @@ class BoltRunner(Runner):
 
     def _process_each(self, call: Message, outbox: Outbox) -> None:
         """Run the hot loop. Each tuple is made in place, so that it is freed while still cached."""
-        process, source = self.bolt.process, self._source_of(call)
+        process, source = self.hook_for(call), self._source(call["comp"], call["stream"], call["task"])
         entries, ends = outbox.entries, outbox.ends
         for number, values in enumerate(call["tuples"], call["first"]):
             tup = Tuple()

@@ -69,7 +69,7 @@ class Outbox:
                 done = f'{{"command":"done","call":{self._call}}}{END}'
             else:
                 done = frame("done", call=self._call, error=error)
-            self._send(len(self.entries), done)
+            self._send(len(self.entries), self._runner.state_frames() + done)
             self._call, self._inputs, self._turn_each = None, range(0), False
 
     def in_hand(self) -> range:

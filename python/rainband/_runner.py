@@ -56,10 +56,14 @@ class Runner:
 
     def start(self) -> None:
         """Run the user's initialisation, and answer the handshake."""
-        self.invoke(self.component.initialize, self.conf, self.context)
+        self.initialize()
         batch = {"version": _VERSION, "role": self.role, "config": dict(self.component.config)}
         reply = {"pid": os.getpid(), "batch": {**batch, **self.traits()}}
         self.wire.write(json.dumps(reply, allow_nan=False) + END)
+
+    def initialize(self) -> None:
+        """Run the user's initialisation."""
+        self.invoke(self.component.initialize, self.conf, self.context)
 
     def traits(self) -> dict[str, bool]:
         """Return the role's own keys for the answer to the handshake."""

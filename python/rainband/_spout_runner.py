@@ -10,8 +10,9 @@ from operator import itemgetter
 from time import monotonic
 
 from ._runner import Runner, describe, refuse_lazy
+from ._saved import saved_text
 from ._values import UnsendableError, check_size, encode_row
-from ._wire import emit_frame, frame, route_keys
+from ._wire import END, emit_frame, frame, route_keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,6 +68,9 @@ class SpoutRunner(Runner):
         super().__init__(spout, wire, handshake)
         if not self.overrides(base, "next_tuple"):
             raise TypeError(f"{type(spout).__name__} must define next_tuple")
+        self._resumable = self.overrides(base, "position")
+        if self._resumable != self.overrides(base, "seek"):
+            raise TypeError(f"{type(spout).__name__} must define both position and seek, or neither")
         self.ended = False
         self._spout = spout
         self._hears_fails = self.overrides(base, "fail")
@@ -79,14 +83,22 @@ class SpoutRunner(Runner):
         self._size = 0
         self._pending: list[tuple[str, str, object]] = []  # route, tuple and id
 
+    def initialize(self) -> None:
+        super().initialize()
+        if self._resumable and "position" in self.offer:
+            self.invoke(self._spout.seek, self.offer["position"])
+
     def start(self) -> None:
         super().start()
         self._answered_handshake = True
 
     def traits(self) -> dict[str, bool]:
-        return {"ack": self._hears_acks, "fail": self._hears_fails}
+        return {"ack": self._hears_acks, "fail": self._hears_fails, "resumable": self._resumable}
 
     def handle(self, call: Message) -> None:
+        if call["command"] == "position":
+            self.flush(f'{{"command":"done","call":{call["call"]},"position":{self._position()}}}{END}')
+            return
         if call["command"] == "next":
             self.ids.deliver(call.get("acks") or (), self._spout.ack)
             self.ids.deliver(call.get("fails") or (), self._spout.fail)
@@ -135,6 +147,13 @@ class SpoutRunner(Runner):
             self.wire.write(frame("error", msg=describe(error)))
             return json.dumps(f"{error}: {values!a}"[: self.buffer_chars])
         return f"[{row}]"
+
+    def _position(self) -> str:
+        position = self._spout.position()
+        try:
+            return saved_text(position).decode()
+        except ValueError as error:
+            raise ValueError(f"cannot save the position {position!a:.200}: {error}") from None
 
     def _ask_for_tuples(self, wanted: int) -> None:
         next_tuple: Callable[[], object] = self._spout.next_tuple

@@ -5,29 +5,44 @@ from __future__ import annotations
 from ._bolt_runner import BoltRunner
 from ._values import encode_row, quote
 from .component import Component
-from .tuples import Tuple
+from .tuples import Tuple, Window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
-    from typing import Any
+    from typing import Any, Union
 
     from ._outbox import Outbox
     from ._runner import Runner
     from ._wire import Message, Wire
     from .component import Outcome
+    from .state import State
 
-_HOOKS = ("initialize", "process", "process_batch", "process_tick", "finish", "close")
+    Inputs = Union[Tuple, Window, Iterable[Tuple]]
+
+_HOOKS = (
+    "initialize",
+    "process",
+    "process_batch",
+    "process_window",
+    "process_expired",
+    "process_tick",
+    "finish",
+    "close",
+)
 _CO_COROUTINE = 0x80  # from inspect, which is slow to import
 
 
 class Bolt(Component):
-    """Define `process` or `process_batch`, and call `run`. Any method may be `async`."""
+    """Define `process`, `process_batch` or `process_window`, and call `run`. Any method may be `async`."""
 
     auto_anchor = True
     """False leaves an emit from `process` untracked, unless it names its `anchors`."""
     auto_ack = True
     """False leaves every tuple open until `ack`, `fail` or `reject`, or until `process` raises."""
+
+    state: State
+    """This task's keys, if the topology gives the bolt `state`. It cannot be used in `initialize`."""
 
     # The only outbox, when calls run one at a time.
     _rainband_outbox: Outbox | None = None
@@ -40,6 +55,13 @@ class Bolt(Component):
         """Handle many tuples, in place of `process`. Emits are anchored to all of them."""
         raise NotImplementedError
 
+    def process_window(self, window: Window) -> Outcome:
+        """Handle one window, if the topology gives the bolt a `window`. Emits are anchored to it."""
+        raise NotImplementedError
+
+    def process_expired(self, key: Any, value: Any) -> Outcome:
+        """Hear that a key has outlived the state's `ttl`. It is already gone from `state`."""
+
     def process_tick(self) -> Outcome:
         """Run every `topology.tick.tuple.freq.secs`."""
 
@@ -51,7 +73,7 @@ class Bolt(Component):
         self,
         values: Sequence[Any],
         stream: str | None = None,
-        anchors: Tuple | Iterable[Tuple] | None = None,
+        anchors: Inputs | None = None,
         task: int | None = None,
         need_task_ids: bool = False,
     ) -> list[int] | None:
@@ -74,21 +96,21 @@ class Bolt(Component):
         ids = None if anchors is None else _ids(anchors)
         return outbox.emit(row, stream, task, ids, ask=need_task_ids)
 
-    def ack(self, tups: Tuple | Iterable[Tuple]) -> None:
+    def ack(self, tups: Inputs) -> None:
         """Ack one tuple or several. With `auto_ack` this does nothing: returning acks them."""
         ids = _ids(tups)
         if not self.auto_ack:
             self._rainband_find_outbox().ack(ids)
 
-    def fail(self, tups: Tuple | Iterable[Tuple], why: object = "failed by the bolt") -> None:
+    def fail(self, tups: Inputs, why: object = "failed by the bolt") -> None:
         """Fail one tuple or several, so that their records are replayed."""
         self._rainband_find_outbox().refuse("fail", _ids(tups), str(why))
 
-    def reject(self, tups: Tuple | Iterable[Tuple], why: object) -> None:
+    def reject(self, tups: Inputs, why: object) -> None:
         """Dead-letter one tuple or several, without retries."""
         self._rainband_find_outbox().refuse("reject", _ids(tups), str(why))
 
-    def extend(self, tups: Tuple | Iterable[Tuple] | None = None, secs: float | None = None) -> None:
+    def extend(self, tups: Inputs | None = None, secs: float | None = None) -> None:
         """Restart the clock of some tuples, or of the work in hand, for `secs` or the timeout."""
         if secs is not None and not 0 < secs < float("inf"):
             raise ValueError(f"secs must be a positive number, not {secs!r}")
@@ -109,8 +131,8 @@ class Bolt(Component):
         return BoltRunner(self, Bolt, wire, handshake)
 
 
-def _ids(tups: Tuple | Iterable[Tuple]) -> list[int]:
-    if isinstance(tups, Tuple):
+def _ids(tups: Inputs) -> list[int]:
+    if isinstance(tups, (Tuple, Window)):
         return [tups.id]
     try:
         return [tup.id for tup in tups]

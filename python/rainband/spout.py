@@ -27,6 +27,14 @@ class Spout(Component):
     def fail(self, id: Any) -> None:
         """Hear that a record failed. Unless this is overridden, the worker replays it."""
 
+    def position(self) -> Any:
+        """Return any JSON value for the place just past all that was emitted. Define `seek` too."""
+        raise NotImplementedError
+
+    def seek(self, position: Any) -> None:
+        """Resume from a saved position. This follows `initialize`, except on a fresh start."""
+        raise NotImplementedError
+
     def activate(self) -> None:
         """Hear that `next_tuple` is about to be called, at the start or after a pause."""
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ._saved import freeze, saved_text, thaw
 from ._spout_runner import SpoutRunner
 from ._values import encode_row
 from ._wire import END, Wire
@@ -71,7 +72,7 @@ class _Tester:
     def __init__(
         self,
         component: Component,
-        role: str,
+        offer: Message,
         conf: Mapping[str, Any] | None,
         tasks: Mapping[int, str] | None,
     ) -> None:
@@ -84,7 +85,7 @@ class _Tester:
         self._traits: Message = {}
         self._done: Message = {}
         conf = conf or {}
-        offer = {"role": role, "concurrency": 1, "progress_ms": 100, "pinned": list(conf)}
+        offer = {**offer, "concurrency": 1, "progress_ms": 100, "pinned": list(conf)}
         owners = {_OWN_TASK: "tested", _SOURCE_TASK: "source", _RECEIVER_TASK: "receiver"}
         owners.update(tasks or {})
         context = {
@@ -136,7 +137,8 @@ class BoltTester(_Tester):
     """Initialises a bolt and collects what it does. `fields` names the values of its inputs.
 
     The bolt is task 1. Its inputs come from task 2, `source`, and go to task 3, `receiver`.
-    `tasks` adds to these, for a bolt that looks at its context.
+    `tasks` adds to these, for a bolt that looks at its context. `state` is True, or the entries to
+    start from, for a bolt with state; `window` is True for a windowed one.
     """
 
     def __init__(
@@ -145,6 +147,9 @@ class BoltTester(_Tester):
         fields: Sequence[str] = (),
         conf: Mapping[str, Any] | None = None,
         tasks: Mapping[int, str] | None = None,
+        *,
+        state: bool | Mapping[Any, Any] = False,
+        window: bool = False,
     ) -> None:
         self.acked: list[list[Any]] = []
         """The values of each acked input."""
@@ -153,7 +158,17 @@ class BoltTester(_Tester):
         self._fields = list(fields)
         self._inputs: list[list[Any]] = []  # by id, from 1
         self._settled: set[int] = set()
-        super().__init__(bolt, "bolt", conf, tasks)
+        self._saved: dict[Any, str] | None = None if state is False else {}  # JSON, by frozen key
+        self._changes: list[list[Any]] = []
+        super().__init__(bolt, {"role": "bolt", "state": state is not False, "window": window}, conf, tasks)
+        if isinstance(state, Mapping):
+            self._saved = {freeze(key): saved_text(value).decode() for key, value in state.items()}
+            self._restore(list(state))
+
+    @property
+    def state(self) -> dict[Any, Any]:
+        """What is saved of the bolt's state."""
+        return {thaw(key): json.loads(text) for key, text in (self._saved or {}).items()}
 
     def feed(
         self,
@@ -167,13 +182,66 @@ class BoltTester(_Tester):
             return
         streams = self._runner.context.sources.setdefault(component, {})
         streams.setdefault(stream, list(self._fields if fields is None else fields))
+        self._deliver(tuples, comp=component, stream=stream, task=_SOURCE_TASK)
+
+    def feed_window(
+        self, *tuples: Sequence[Any], key: object = None, start: int | None = None, end: int | None = None
+    ) -> None:
+        """Hand the bolt one window, each argument being the values of a tuple."""
+        self._runner.context.sources.setdefault("source", {}).setdefault("default", self._fields)
+        window = [key, start, end, [["source", "default", _SOURCE_TASK, tuples]]]
+        self._deliver([window], kind="window", comp="tested", stream="", task=_OWN_TASK)
+
+    def expire(self, key: object) -> None:
+        """Let a key of the state outlive its `ttl`."""
+        value = json.loads((self._saved or {}).pop(freeze(key)))
+        self._restore([key])
+        if self._traits["expired"]:
+            self._deliver([[key, value]], kind="expired", comp="tested", stream="", task=_OWN_TASK)
+
+    def _deliver(self, tuples: Sequence[Sequence[Any]], **keys: object) -> None:
         text = "[" + ",".join(f"[{encode_row(values)}]" for values in tuples) + "]"
-        first = len(self._inputs) + 1
+        ids = range(len(self._inputs) + 1, len(self._inputs) + 1 + len(tuples))
         self._inputs += json.loads(text)
-        source = {"comp": component, "stream": stream, "task": _SOURCE_TASK}
-        self._call("batch", first=first, tuples=json.loads(text), **source)
-        if not self._traits["manual_ack"]:
-            self.acked += self._settle(range(first, first + len(tuples)))
+        if self._transact("batch", first=ids.start, tuples=json.loads(text), **keys):
+            if not self._traits["manual_ack"]:
+                self.acked += self._settle(ids)
+            return
+        rest = self._settle(ids)
+        if len(rest) < len(ids):
+            if rest:
+                self._deliver(rest, **keys)
+        elif len(rest) == 1:
+            self.failed.append(Failure(rest[0], self._done["error"]))
+        else:  # nobody was named, so each is tried alone
+            for values in rest:
+                self._deliver([values], **keys)
+
+    def _transact(self, command: str, **keys: object) -> bool:
+        """Make a call. As the worker would, undo it and return False if the bolt has state and failed."""
+        emitted, settled = len(self.emitted), len(self._settled)
+        self._call(command, **keys)
+        changes, self._changes = self._changes, []
+        if self._saved is None:
+            return True
+        if any(len(change) == 2 and change[1] != change[1] for change in changes):  # NaN
+            self._done.setdefault("error", self.errors[-1])
+        if "error" in self._done or len(self._settled) > settled:
+            del self.emitted[emitted:]
+            self._restore([change[0] for change in changes])
+            return False
+        for key, *value in changes:
+            if value:
+                self._saved[freeze(key)] = json.dumps(value[0])
+            else:
+                self._saved.pop(freeze(key), None)
+        return True
+
+    def _restore(self, keys: list[Any]) -> None:
+        for key in keys:
+            text = (self._saved or {}).get(freeze(key))
+            row = [key] if text is None else [key, json.loads(text)]
+            self._runner.handle({"command": "forget" if text is None else "state", "tuples": [row]})
 
     def tick(self) -> None:
         """Run `process_tick`. If that raises, so does this."""
@@ -184,7 +252,7 @@ class BoltTester(_Tester):
         self._call_and_raise("finish")
 
     def _call_and_raise(self, command: str) -> None:
-        self._call(command)
+        self._transact(command)
         if "error" in self._done:
             raise RuntimeError(f"{command} failed:\n{self._done['error']}")
 
@@ -199,6 +267,8 @@ class BoltTester(_Tester):
         if command == "emit":
             for values, ids in zip(message["tuples"], _anchors_of_each(message)):
                 self._record(message, values, [self._inputs[number - 1] for number in ids], None)
+        elif command in ("state", "forget"):
+            self._changes += message["tuples"]
         elif command == "ack":
             self.acked += self._settle(message["ids"])
         elif command in ("fail", "reject"):
@@ -214,7 +284,10 @@ def _anchors_of_each(emit: Message) -> list[list[int]]:
 
 
 class SpoutTester(_Tester):
-    """Initialises and activates a spout, and collects what it does. Its exceptions propagate."""
+    """Initialises and activates a spout, and collects what it does. Its exceptions propagate.
+
+    A resumable spout seeks to `position` first, if that is given.
+    """
 
     _runner: SpoutRunner
 
@@ -223,9 +296,12 @@ class SpoutTester(_Tester):
         spout: Spout,
         conf: Mapping[str, Any] | None = None,
         tasks: Mapping[int, str] | None = None,
+        *,
+        position: object = None,
     ) -> None:
         self._pending: list[tuple[object, object]] = []  # each id, and what stands for it
-        super().__init__(spout, "spout", conf, tasks)
+        resume = {} if position is None else {"position": json.loads(saved_text(position))}
+        super().__init__(spout, {"role": "spout", **resume}, conf, tasks)
         self._runner.ids.keep = True
         self.activate()
 
@@ -242,6 +318,11 @@ class SpoutTester(_Tester):
             if len(self.emitted) == before:
                 break
         return [emitted.values for emitted in self.emitted[start:]]
+
+    def position(self) -> Any:
+        """Return the position that a checkpoint would save now."""
+        self._call("position")
+        return self._done["position"]
 
     def ack(self, *ids: object) -> None:
         """Ack records that the spout emitted."""

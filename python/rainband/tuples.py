@@ -80,3 +80,21 @@ def make_tuples(rows: list[list[Any]], first: int, source: Source) -> list[Tuple
         tup.values = values
         tuples.append(tup)
     return tuples
+
+
+class Window:
+    """The tuples of one window, in order."""
+
+    __slots__ = ("end", "id", "key", "start", "tuples")
+
+    def __init__(self, id: int, key: Any, start: int | None, end: int | None, tuples: list[Tuple]) -> None:
+        self.id = id
+        self.key = key
+        """The grouping value, or a tuple of them. None unless the grouping is by fields."""
+        self.start = start
+        """In epoch milliseconds, as `end` is. Both are None for a count window."""
+        self.end = end
+        self.tuples = tuples
+
+    def __repr__(self) -> str:
+        return f"<Window {self.key!r} from {self.start} to {self.end}, {len(self.tuples)} tuples>"
