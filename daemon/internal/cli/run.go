@@ -8,12 +8,10 @@ import (
 	"os"
 	"slices"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"rainband/daemon/internal/console"
-	"rainband/daemon/internal/deadletter"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker"
 )
@@ -22,9 +20,9 @@ func init() { register(runCommand) }
 
 type runFlags struct {
 	topologyFlags
-	limits      runLimits
-	deadLetters string
-	quiet       bool
+	limits  runLimits
+	storage runStorage
+	quiet   bool
 }
 
 func runCommand(shared *app) *cobra.Command {
@@ -34,6 +32,7 @@ func runCommand(shared *app) *cobra.Command {
 		Short: "Run a topology in this process, with no daemon",
 		Long: `Run a topology in this process until every spout is done and every tuple is settled.
 Ctrl-C stops the spouts and drains what is under way; a second Ctrl-C stops at once.
+It starts afresh, unless --data-dir is given.
 
 Exit status: 0 on success, 3 if records were dead-lettered, 2 on a bad topology, 1 on other faults.`,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -44,12 +43,13 @@ Exit status: 0 on success, 3 if records were dead-lettered, 2 on a bad topology,
 	flags.addStormJar(command)
 	command.Flags().DurationVar(&flags.limits.untilIdle, "until-idle", 0, "drain and stop once the spouts have had nothing to emit for this long")
 	command.Flags().DurationVar(&flags.limits.runFor, "for", 0, "drain and stop after this long")
-	command.Flags().StringVar(&flags.deadLetters, "dead-letters", "", "append dead letters to `FILE` and not to a new file under ~/.rainband")
+	command.Flags().StringVar(&flags.storage.deadLetters, "dead-letters", "", "append dead letters to `FILE` and not to a new file under ~/.rainband")
+	command.Flags().StringVar(&flags.storage.dataDir, "data-dir", "", "keep state and positions in `DIR`, and resume from what is there")
 	command.Flags().BoolVarP(&flags.quiet, "quiet", "q", false, "show no progress and no summary")
 	return command
 }
 
-func (f *runFlags) run(stop, force context.Context, args []string) error {
+func (f *runFlags) run(stop, force context.Context, args []string) (err error) {
 	source, err := f.loadToRun(stop, args)
 	if err != nil {
 		return err
@@ -62,17 +62,11 @@ func (f *runFlags) run(stop, force context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if f.deadLetters == "" {
-		name := fmt.Sprintf("dead-letters/%s-%s-%d.jsonl", source.Topology.Name, time.Now().Format("20060102-150405"), os.Getpid())
-		if f.deadLetters, err = homePath("", name); err != nil {
-			f.deadLetters = name // there is no home folder
-		}
-	}
-	if options.DataDir, err = os.MkdirTemp("", "rainband-run-"); err != nil {
+	defer func() { err = errors.Join(err, f.storage.close()) }()
+	if err := f.storage.open(stop, &options); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(options.DataDir) }()
-	options.DeadLetters, options.GiveUp = deadletter.NewFile(f.deadLetters), true
+	options.GiveUp, f.limits.resumable = true, f.storage.dataDir != ""
 	w, err := worker.New(options)
 	if err != nil {
 		return exitError{exitBadInput, err}
@@ -95,6 +89,9 @@ func (f *runFlags) conclude(view *progress, status worker.Status, err error) err
 	if errors.Is(err, syscall.EPIPE) { // as in `rainband run | head`
 		return nil
 	}
+	if _, unfit := errors.AsType[worker.UnfitError](err); unfit {
+		return exitError{exitBadInput, err}
+	}
 	totals := view.add(status)
 	if !f.quiet {
 		fmt.Fprint(os.Stderr, view.summary(totals, err == nil))
@@ -108,7 +105,7 @@ func (f *runFlags) conclude(view *progress, status worker.Status, err error) err
 	if totals.all.deadLettered == 0 {
 		return err
 	}
-	dead := fmt.Errorf("%s dead-lettered; see %s", plural(totals.all.deadLettered, "record"), f.deadLetters)
+	dead := fmt.Errorf("%s dead-lettered; see %s", plural(totals.all.deadLettered, "record"), f.storage.deadLetters)
 	if err != nil {
 		return errors.Join(err, dead)
 	}

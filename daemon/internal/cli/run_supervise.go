@@ -14,8 +14,13 @@ const (
 	endingInterval = 2 * time.Millisecond
 )
 
-// runLimits end spouts that never end. Zero is no limit.
-type runLimits struct{ untilIdle, runFor time.Duration }
+// runLimits say how a run ends.
+type runLimits struct {
+	// untilIdle and runFor end the input of spouts that never end. Zero is no limit.
+	untilIdle, runFor time.Duration
+	// resumable makes an interrupt a pause, and not the end of input.
+	resumable bool
+}
 
 // supervise does for one worker what Nimbus does for many: it starts the spouts once every task is
 // ready, and stops the worker once it has drained.
@@ -33,8 +38,13 @@ func supervise(stop, force context.Context, w *worker.Worker, limits runLimits, 
 		case <-interrupted:
 			interrupted = nil
 			log.Info("draining; interrupt again to stop at once")
-			if w.Drain(); started.IsZero() {
+			switch {
+			case started.IsZero():
 				w.Stop()
+			case limits.resumable:
+				w.Drain()
+			default:
+				w.EndInput()
 			}
 		case <-w.Changed():
 		case <-time.After(pause):
@@ -50,7 +60,7 @@ func supervise(stop, force context.Context, w *worker.Worker, limits runLimits, 
 			inputs, lastInput = totals.spouts.emitted, now
 		}
 		if !started.IsZero() && (passed(limits.runFor, started) || passed(limits.untilIdle, lastInput)) {
-			w.Drain()
+			w.EndInput()
 		}
 		if status.Ended && status.Idle && before.Ended && before.Idle && status.Activity == before.Activity {
 			w.Stop()
