@@ -3,7 +3,7 @@
 TOOLS := $(CURDIR)/.tools
 need := scripts/tools.sh
 
-TEST_TOOLS := go python3 node npm ruby bundler minitest gawk ps java zookeeper kafka redis python multilang
+TEST_TOOLS := go python3 node npm ruby bundler minitest gawk ps java zookeeper kafka redis postgres python multilang
 GO_PACKAGES ?= ./...
 GO_TEST_FLAGS ?=
 # The benchmarks to run, by name (default: all), and the text that they count (default: a generated one).
@@ -68,7 +68,7 @@ lint-shell:
 	find . -name '.?*' -prune -o -name node_modules -prune -o -name '*.sh' -exec shellcheck .ci/run {} +
 
 bench: build ## Run the benchmarks: make bench [BENCH=name,name] [TEXT=file]
-	@$(need) python3 node ruby ps java javac zookeeper kafka redis python multilang storm
+	@$(need) python3 node ruby ps java javac zookeeper kafka redis postgres python multilang storm
 	RAINBAND_TEST_BINARY=$(CURDIR)/bin/rainband go run ./bench -only '$(BENCH)' -text '$(TEXT)' $(BENCH_FLAGS)
 
 tools: ## Set up the test packages and the linters

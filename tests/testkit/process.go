@@ -41,7 +41,7 @@ func (p *Project) StartProgram(program string, args ...string) *Process {
 	command := exec.CommandContext(context.Background(), program, args...)
 	command.Dir, command.Env = p.Dir, p.Env
 	command.Stdin, command.Stdout, command.Stderr = p.Stdin, stdout, stderr
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: p.account}
 	command.WaitDelay = time.Second // for a Stdin that never ends
 	started := time.Now()
 	check(p.tb, command.Start())

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -23,6 +24,8 @@ type Project struct {
 	Env []string
 	// Stdin, if set, is the standard input of its commands.
 	Stdin io.Reader
+	// account, if set, is the user that its commands run as.
+	account *syscall.Credential
 }
 
 // NewProject makes a project from a map of relative paths to contents. A file that starts with #! is executable.

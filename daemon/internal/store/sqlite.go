@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"rainband/daemon/internal/durable"
+)
+
+func (db *DB) openSQLite(ctx context.Context, path string) error {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		err = db.ensureFile(path)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot open the store: %w", err)
+	}
+	db.name = "the store " + path
+	db.dialect = dialect{
+		placeholders: func(statement string) string { return statement },
+		types:        strings.NewReplacer("{bytes}", "BLOB", "{often updated}", "WITHOUT ROWID"),
+		maxRows:      32,
+		findSchema:   `SELECT count(*) FROM sqlite_schema WHERE name = 'rainband_schema'`,
+		hopeless:     hopelessInSQLite,
+	}
+	// Waiting for a lock cannot be interrupted, so it ends before the patience does, with its own message.
+	pragmas := []string{fmt.Sprintf("busy_timeout(%d)", db.patience.Milliseconds()/2), "cache_size(-65536)"}
+	if db.throwaway {
+		pragmas = append(pragmas, "journal_mode(MEMORY)", "synchronous(OFF)")
+	} else {
+		pragmas = append(pragmas, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "journal_size_limit(67108864)")
+	}
+	source := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": pragmas, "_txlock": {"immediate"}}.Encode()}
+	if db.pool, err = sql.Open("sqlite", source.String()); err != nil {
+		return err
+	}
+	if err := db.ensureSchema(ctx); err != nil {
+		return errors.Join(err, db.Close())
+	}
+	return nil
+}
+
+// ensureFile makes the file before SQLite does, which would let everybody read it.
+func (db *DB) ensureFile(path string) error {
+	if _, err := os.Stat(path); db.mustExist || !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := durable.MkdirAll(filepath.Dir(path)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func hopelessInSQLite(err error) bool {
+	const primaryCode = 0xff
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return false
+	}
+	code := cause.Code() & primaryCode
+	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_TOOBIG
+}
