@@ -59,3 +59,16 @@ func (s *scanner) tuplesInto(at int, into *Tuples) int {
 		at = s.space(at + 1)
 	}
 }
+
+// EachMember calls visit with the quoted key and the value of each member of a JSON object. It reports
+// whether data is one whole object. The values are not checked for what a tuple may not hold.
+func EachMember(data []byte, visit func(key, value []byte)) bool {
+	scan := scanner{data: data}
+	return scan.is(0, '{') && len(data) == scan.object(0, func(key []byte, at int) int {
+		end := scan.value(at, 0)
+		if end >= 0 {
+			visit(key, data[at:end])
+		}
+		return end
+	})
+}

@@ -14,9 +14,9 @@ import (
 
 // The formats.
 const (
-	Text  = "text"
-	TSV   = "tsv"
-	JSONL = "jsonl"
+	Text  = columns.Text
+	TSV   = columns.TSV
+	JSONL = columns.JSONL
 )
 
 // The scopes.

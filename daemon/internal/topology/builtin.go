@@ -47,6 +47,9 @@ func (l *loader) builtin(d *draft) {
 			l.Errorf(d.at, "%s: %v", d, err)
 		}
 	}
+	if builtin.OneTask != nil && d.Tasks > 1 && builtin.OneTask(d.With) != "" {
+		l.Errorf(d.at, "%s can have only one task, since %s; remove parallelism and tasks", d, builtin.OneTask(d.With))
+	}
 	l.checkInputFiles(d, builtin)
 	l.builtinOutputs(d, builtin)
 }
@@ -73,6 +76,9 @@ func (l *loader) options(d *draft, builtin component.Builtin) {
 		names[i] = option.Name
 		if node := with.Get(option.Name); !node.Absent() {
 			d.With[option.Name] = l.option(node, option)
+			if option.Secret {
+				d.Secrets = append(d.Secrets, option.Name)
+			}
 		} else if option.Required {
 			l.Errorf(d.at, "%s needs the option %s; add with: {%[2]s: ...}", d, option.Name)
 		} else if number, ok := option.Default.(int); ok {
@@ -90,6 +96,9 @@ func (l *loader) options(d *draft, builtin component.Builtin) {
 }
 
 func (l *loader) option(node *yamlfile.Node, option component.Option) any {
+	if option.Type == component.List || option.Type == component.Map {
+		return l.collectionOption(l.fill(node), option)
+	}
 	isPath := option.Type == component.InputPath || option.Type == component.OutputPath
 	if node = l.fillText(node, isPath); node.Absent() {
 		return nil
@@ -102,6 +111,11 @@ func (l *loader) option(node *yamlfile.Node, option component.Option) any {
 		return l.Bool(node, option.Name)
 	case option.Type == component.Integer:
 		return l.Int(node, option.Name, math.MinInt64, math.MaxInt64)
+	case option.Type == component.Duration:
+		parent := yamlfile.NewMap(node.Place)
+		parent.Put(option.Name, node)
+		l.duration(parent, option.Name)
+		return node.Text
 	case option.OneOf != nil:
 		return l.Choice(node, option.Name, option.OneOf...)
 	case isPath && node.Is(yamlfile.Scalar) && node.Text == "":
@@ -110,6 +124,22 @@ func (l *loader) option(node *yamlfile.Node, option component.Option) any {
 		l.Errorf(node.Place, "%s starts with ~, which only a shell expands; write ${env:HOME}, or the full path", option.Name)
 	}
 	return l.Text(node, option.Name)
+}
+
+// collectionOption returns a list or a map in the types that it has after a trip through JSON.
+func (l *loader) collectionOption(node *yamlfile.Node, option component.Option) any {
+	if option.Type == component.Map {
+		entries := map[string]any{}
+		for key, text := range l.textMap(node, option.Name) {
+			entries[key] = text
+		}
+		return entries
+	}
+	items := []any{}
+	for _, item := range node.List() {
+		items = append(items, l.Text(item, option.Name))
+	}
+	return items
 }
 
 // checkInputFiles looks for the files that must be on this machine already.
@@ -130,7 +160,15 @@ func (l *loader) checkInputFiles(d *draft, builtin component.Builtin) {
 func (l *loader) builtinOutputs(d *draft, builtin component.Builtin) {
 	renamed := d.Outputs
 	d.Outputs = nil
-	if builtin.Outputs != nil {
+	if builtin.Fields != nil {
+		fields, err := builtin.Fields(d.With, renamed[component.DefaultStream])
+		if err != nil {
+			l.Errorf(d.at, "%s: %v", d, err)
+			d.outputsUnknown = true
+			return
+		}
+		d.Outputs = map[string][]string{component.DefaultStream: fields}
+	} else if builtin.Outputs != nil {
 		d.Outputs = maps.Clone(builtin.Outputs(d.With))
 	}
 	for _, name := range slices.Sorted(maps.Keys(renamed)) {

@@ -22,6 +22,9 @@ func (c *Component) masked() *Component {
 	masked := *c
 	masked.Config = config.Masked(c.Config)
 	masked.With = component.Options(config.Masked(config.Values(c.With)))
+	for _, name := range c.Secrets {
+		masked.With[name] = config.MaskedText("secret", "")
+	}
 	masked.Env = maps.Clone(c.Env)
 	for name, text := range c.Env {
 		masked.Env[name] = config.MaskedText(name, text)

@@ -51,6 +51,8 @@ type Component struct {
 	Pipe *Pipe             `json:"pipe,omitempty"`
 	Use  string            `json:"use,omitempty"`
 	With component.Options `json:"with,omitempty"`
+	// Secrets names the options under With that are declared secret.
+	Secrets []string `json:"secrets,omitempty"`
 
 	// Parallelism is the number of executors, which the scheduler places; it is at most Tasks.
 	Parallelism int `json:"parallelism"`

@@ -37,6 +37,9 @@ func Fit(top *topology.Topology, builtins []component.Builtin, folder Folder) (c
 			version.Sticky[c.ID] = "it spools its command's output"
 		}
 		builtin, _ := topology.FindBuiltin(builtins, &c)
+		if builtin.Pinned != "" {
+			version.Sticky[c.ID] = builtin.Pinned
+		}
 		for _, option := range builtin.Options {
 			sticky, err := folder.fitOption(&c, option)
 			if err != nil {
