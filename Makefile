@@ -10,9 +10,11 @@ GO_TEST_FLAGS ?=
 BENCH ?=
 TEXT ?=
 BENCH_FLAGS ?=
+KILLS ?= 200
+SEED ?= 1
 
 .NOTPARALLEL:
-.PHONY: build demo test test-go test-python test-node test-ruby bench tools clean help
+.PHONY: build demo test test-kills test-go test-python test-node test-ruby bench tools clean help
 .PHONY: lint lint-go lint-python lint-node lint-ruby lint-shell
 
 build: ## Build bin/rainband
@@ -28,6 +30,10 @@ test: test-python test-node test-ruby test-go ## Run every test, after setting u
 test-go:
 	@$(need) $(TEST_TOOLS)
 	go test -count=1 -timeout=30m $(GO_TEST_FLAGS) $(GO_PACKAGES)
+
+test-kills: ## The long proof of exactly-once: make test-kills [KILLS=200] [SEED=1]
+	@$(need) $(TEST_TOOLS)
+	RAINBAND_KILLS=$(KILLS) RAINBAND_SEED=$(SEED) go test -count=1 -timeout=2h -v -run RandomKills ./tests/state ./tests/clusterstate
 
 test-python:
 	@$(need) python3 python
@@ -78,4 +84,4 @@ clean: ## Remove the binary and the fetched tools
 	rm -rf bin .tools
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-7s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' Makefile

@@ -30,7 +30,7 @@ func (b *bolt) Open(ctx context.Context, task *component.Task, out component.Bol
 		return component.BoltTraits{}, err
 	}
 	if accepted == nil {
-		gear := &classicBolt{child: child, out: out, packer: packer{writer: child.writer}}
+		gear := newClassicBolt(child, out)
 		if err := gear.awaitInitialisation(); err != nil {
 			return component.BoltTraits{}, child.abandon(err)
 		}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"rainband/multilang/component"
 	"rainband/multilang/protocol"
@@ -17,6 +19,12 @@ import (
 const (
 	tickID      = -1
 	heartbeatID = -2
+)
+
+const (
+	gatherTime = 2 * time.Millisecond
+	// napBacklog is how many unsettled tuples show that the child has work for a while.
+	napBacklog = 64
 )
 
 // classicBolt speaks Storm's protocol. A full pipe is no backpressure on Storm's libraries, and
@@ -29,10 +37,23 @@ type classicBolt struct {
 	mu   sync.Mutex
 	open []component.CallID // calls whose heartbeat is unanswered, oldest first
 
+	// backlog is roughly how many tuples of open calls the child has yet to settle.
+	backlog atomic.Int64
+	// backstop flushes gathered output if the child falls silent.
+	backstop *time.Timer
+
 	// Owned by the reading goroutine.
-	anchors []component.TupleID
-	heard   bool
-	syncs   syncFilter
+	flushed                 time.Time
+	gathering, asksForTasks bool
+	anchors                 []component.TupleID
+	heard                   bool
+	syncs                   syncFilter
+}
+
+func newClassicBolt(child *child, out component.BoltOutput) *classicBolt {
+	b := &classicBolt{child: child, out: out, packer: packer{writer: child.writer}, backstop: time.AfterFunc(time.Hour, out.Flush)}
+	b.backstop.Stop()
+	return b
 }
 
 // awaitInitialisation waits for the answer to a first heartbeat. Storm's libraries give their pid
@@ -53,6 +74,7 @@ func (b *classicBolt) awaitInitialisation() error {
 
 func (b *classicBolt) Process(call component.CallID, batch component.Batch) error {
 	source := fmt.Appendf(nil, `","comp":%s,"stream":%s,"task":%d,"tuple":`, quote(batch.Component), quote(batch.Stream), batch.Task)
+	b.backlog.Add(int64(batch.Tuples.Len()))
 	for i := range batch.Tuples.Len() {
 		text := strconv.AppendUint(append(b.packer.text, `{"id":"`...), uint64(batch.First)+uint64(i), 10)
 		b.packer.text = append(protocol.AppendASCII(append(text, source...), batch.Tuples.At(i)), '}')
@@ -95,18 +117,35 @@ func (b *classicBolt) oldestCall(remove bool) component.CallID {
 	}
 	call := b.open[0]
 	if remove {
-		b.open = b.open[1:]
+		if b.open = b.open[1:]; len(b.open) == 0 {
+			b.backlog.Store(0)
+		}
 	}
 	return call
 }
 
-// flush counts any message as a sign of life, as Storm does.
+// flush runs whenever the reader has caught up with the child, which writes each message by itself.
+// In the middle of a call, output gathers for a moment, so that it travels on in batches.
 func (b *classicBolt) flush() {
-	if call := b.oldestCall(false); b.heard && call != 0 {
+	call := b.oldestCall(false)
+	if call != 0 && time.Since(b.flushed) < gatherTime {
+		if !b.gathering {
+			b.gathering = true
+			b.backstop.Reset(2 * gatherTime)
+		}
+		// A child that waits for no task ids runs on meanwhile, and is then read many messages at a time.
+		if !b.asksForTasks && b.backlog.Load() > napBacklog {
+			time.Sleep(gatherTime / 4)
+		}
+		return
+	}
+	if b.heard && call != 0 { // any message is a sign of life, as in Storm
 		b.out.Progress(call, 0)
 	}
-	b.heard = false
+	b.backstop.Stop()
+	b.heard, b.gathering = false, false
 	b.out.Flush()
+	b.flushed = time.Now()
 }
 
 func (b *classicBolt) handle(m *message) error {
@@ -116,6 +155,7 @@ func (b *classicBolt) handle(m *message) error {
 	case "emit":
 		return b.emit(m)
 	case "ack", "fail":
+		b.backlog.Add(-1)
 		answersHeartbeat = b.settle(m)
 	case "sync":
 	default:
@@ -160,6 +200,7 @@ func (b *classicBolt) emit(m *message) error {
 	}
 	tasks := b.out.Emit(emission, component.Anchoring{All: b.anchors, Untracked: len(b.anchors) == 0})
 	if emission.WantTasks {
+		b.asksForTasks = true
 		b.child.writer.sendTasks(tasks[0])
 	}
 	return nil

@@ -104,6 +104,8 @@ type failure struct {
 	crowd int
 	// outage says that many different records have failed in a row at the task.
 	outage bool
+	// spreading says that several have, which may be the start of an outage.
+	spreading bool
 }
 
 // news is what a task has to tell the owners of trees.

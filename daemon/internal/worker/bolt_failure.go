@@ -82,7 +82,7 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 			b.streak++
 			counted = true
 		}
-		f := failure{failed, b.id, text, crowd, crowd > 0 && b.streak >= b.settings.Load().outageRecords}
+		f := failure{failed, b.id, text, crowd, crowd > 0 && b.streak >= b.settings.Load().outageRecords, b.streak > 1}
 		switch last := len(b.news.failures) - 1; {
 		case failed.task == 0 && b.flow.exactlyOnce:
 			b.origin.adopt(d.batch, position, f)

@@ -108,7 +108,7 @@ func (f *flow) encodeNews(owner int, n *news) []byte {
 	e = e.numbers(len(n.failures))
 	for i, failed := range n.failures {
 		repeats := i > 0 && failed.cause == n.failures[i-1].cause // a crash gives thousands the same long cause
-		if e = e.word(uint64(failed.root.id)).numbers(failed.task, failed.crowd).flag(failed.outage).flag(repeats); !repeats {
+		if e = e.word(uint64(failed.root.id)).numbers(failed.task, failed.crowd).flag(failed.outage).flag(failed.spreading).flag(repeats); !repeats {
 			e = e.text(failed.cause)
 		}
 	}
@@ -217,7 +217,7 @@ func decodeNews(owner int, d *decoder) *news {
 	}
 	var cause string
 	for range d.count() {
-		f := failure{root: root{owner, acker.ID(d.word())}, task: d.number(), crowd: d.number(), outage: d.flag()}
+		f := failure{root: root{owner, acker.ID(d.word())}, task: d.number(), crowd: d.number(), outage: d.flag(), spreading: d.flag()}
 		if repeats := d.flag(); !repeats {
 			cause = d.text()
 		}

@@ -15,6 +15,8 @@ import (
 const (
 	// narrowing is how much smaller the calls get each time records fail together.
 	narrowing = 16
+	// outageDoubt puts off a last attempt while failures spread, so that an outage is recognised first.
+	outageDoubt = 2 * time.Second
 	// maxWatched bounds the ids remembered for a spout that may never emit them again.
 	maxWatched = 1 << 16
 	// maxReplayRun bounds the records replayed between two flushes.
@@ -69,6 +71,9 @@ func (o *origin) retry(record tree, f failure) {
 		o.doomed = append(o.doomed, doomed{record, o.letter(&record, f)})
 	} else {
 		pause := backoff(policy.Backoff, policy.MaxBackoff, record.attempts)
+		if f.spreading && record.attempts == policy.Attempts-1 {
+			pause = max(pause, min(outageDoubt, policy.MaxBackoff))
+		}
 		heap.Push(&o.retries, waiting{record, time.Now().Add(pause)})
 	}
 	o.replay.raise()
