@@ -2,79 +2,56 @@
 package console
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
 	"os"
 	"strings"
 	"sync"
-	"unicode"
+	"sync/atomic"
 
 	"golang.org/x/term"
 )
 
 // Console owns stderr while it is open.
 type Console struct {
-	live bool
+	live  atomic.Bool
+	relay *relay // nil if os.Stdout is left alone
 
 	mu    sync.Mutex
 	panel string
 	shown int // lines of the panel that are on the screen
-
-	closeOnce     sync.Once
-	restoreStdout func()
 }
 
-// Open returns a console, which has a panel if one is wanted and stderr is a terminal. If stdout is a
-// terminal too, os.Stdout passes through the console until Close, so that results stay above the panel.
+// Open returns a console, which has a panel if one is wanted and stderr is a terminal. Redrawing the
+// panel must never erase a result, so until Close, os.Stdout may pass through the console.
 func Open(wantPanel bool) *Console {
-	c := &Console{live: wantPanel && isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", restoreStdout: func() {}}
-	if c.live && isTerminal(os.Stdout) {
-		c.relayStdout()
+	c := &Console{}
+	if !wantPanel || !IsTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
+		return c
+	}
+	c.live.Store(true)
+	var err error
+	switch {
+	case IsTerminal(os.Stdout):
+		c.relay, err = startRelay(c.copyAbovePanel)
+	case isPipe(os.Stdout):
+		c.relay, err = startRelay(c.copyInPlaceOfPanel)
+	}
+	if err != nil {
+		c.live.Store(false)
 	}
 	return c
 }
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func (c *Console) relayStdout() {
-	source, sink, err := os.Pipe()
-	if err != nil {
-		c.live = false
-		return
-	}
-	terminal, relayed := os.Stdout, make(chan struct{})
-	os.Stdout = sink
-	c.restoreStdout = func() {
-		os.Stdout = terminal
-		_ = sink.Close()
-		<-relayed
-		_ = source.Close()
-	}
-	go func() {
-		defer close(relayed)
-		var lines []byte
-		for reader := bufio.NewReaderSize(source, 64<<10); ; {
-			line, err := reader.ReadBytes('\n')
-			lines = append(lines, line...)
-			if waiting, _ := reader.Peek(reader.Buffered()); !bytes.Contains(waiting, []byte("\n")) {
-				c.write(terminal, lines)
-				lines = lines[:0]
-			}
-			if err != nil {
-				return
-			}
-		}
-	}()
-}
+// IsTerminal reports whether a file is a terminal.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // Live reports whether Show has any effect.
-func (c *Console) Live() bool { return c.live }
+func (c *Console) Live() bool { return c.live.Load() }
 
 // Show replaces the panel. Text that does not fit the terminal is cut.
 func (c *Console) Show(panel string) {
 	width, height, err := term.GetSize(int(os.Stderr.Fd()))
-	if !c.live || err != nil || width < 2 || height < 2 {
+	if err != nil || width < 2 || height < 2 {
 		return
 	}
 	var fitted strings.Builder
@@ -83,47 +60,54 @@ func (c *Console) Show(panel string) {
 			fmt.Fprintf(&fitted, "%.*s\n", width-1, strings.TrimSuffix(line, "\n"))
 		}
 	}
-	c.replacePanel(fitted.String())
-}
-
-func (c *Console) replacePanel(panel string) {
-	c.mu.Lock()
-	c.panel = panel
-	c.mu.Unlock()
-	c.write(os.Stderr, nil)
-}
-
-// write puts whole lines above the panel. There is nowhere to report a failure to.
-func (c *Console) write(to *os.File, lines []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.Live() {
+		c.panel = fitted.String()
+		c.redraw(os.Stderr, "")
+	}
+}
+
+// removePanel removes the panel for good.
+func (c *Console) removePanel() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.live.Store(false)
+	c.panel = ""
+	c.redraw(os.Stderr, "")
+}
+
+// write puts whole lines above the panel.
+func (c *Console) write(to *os.File, lines string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.redraw(to, lines)
+}
+
+// redraw needs c.mu. There is nowhere to report a failure to.
+func (c *Console) redraw(to *os.File, lines string) {
 	if c.shown > 0 {
 		fmt.Fprintf(os.Stderr, "\r\x1b[%dA\x1b[J", c.shown)
 	}
-	_, _ = to.Write(lines)
+	if lines != "" {
+		_, _ = to.WriteString(lines)
+	}
 	if c.shown = strings.Count(c.panel, "\n"); c.shown > 0 {
 		fmt.Fprint(os.Stderr, c.panel)
 	}
 }
 
-// Close removes the panel. It may be repeated.
+// Close removes the panel, and waits until every result has been passed on. It may be repeated.
 func (c *Console) Close() {
-	c.closeOnce.Do(func() {
-		c.replacePanel("")
-		c.restoreStdout()
-	})
+	c.removePanel()
+	if c.relay != nil {
+		c.relay.close()
+	}
 }
 
-// Printable returns text with its control characters, but for tabs and newlines, spelt out.
-// So nothing that a component prints can drive the terminal.
-func Printable(text string) string {
-	var safe strings.Builder
-	for _, char := range text {
-		if char == '\n' || char == '\t' || !unicode.In(char, unicode.Cc, unicode.Bidi_Control) {
-			safe.WriteRune(char)
-		} else {
-			safe.WriteString(strings.Trim(fmt.Sprintf("%+q", char), "'"))
-		}
+// Abandon stops Close from waiting for a reader of stdout that is not reading.
+func (c *Console) Abandon() {
+	if c.relay != nil {
+		c.relay.finish()
 	}
-	return safe.String()
 }

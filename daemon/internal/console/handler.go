@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"rainband/daemon/internal/terminal"
 )
 
 // Handler returns a handler that writes lines such as `12:00:01 split[3] warn: message`.
@@ -44,7 +46,7 @@ func (h handler) Handle(_ context.Context, record slog.Record) error {
 	if record.Level > slog.LevelInfo {
 		source += " " + strings.ToLower(record.Level.String())
 	}
-	line := Printable(fmt.Sprintf("%s %s: %s%s", record.Time.Format("15:04:05"), source, strings.TrimSpace(record.Message), details))
-	h.console.write(os.Stderr, []byte(strings.ReplaceAll(line, "\n", "\n    ")+"\n"))
+	line := terminal.Block(fmt.Sprintf("%s %s: %s%s", record.Time.Format("15:04:05"), source, strings.TrimSpace(record.Message), details))
+	h.console.write(os.Stderr, strings.ReplaceAll(line, "\n", "\n    ")+"\n")
 	return nil
 }
