@@ -58,16 +58,48 @@ func (f *File) Add(letters []Letter) error {
 func (f *File) append(lines []byte) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if _, err := os.Stat(f.path); errors.Is(err, os.ErrNotExist) {
+	info, err := os.Stat(f.path)
+	isNew := errors.Is(err, os.ErrNotExist)
+	switch {
+	case isNew:
 		if err := durable.MkdirAll(filepath.Dir(f.path)); err != nil {
 			return err
 		}
-		return durable.WriteFile(f.path, lines)
+	case err != nil:
+		return err
+	case info.Mode().IsRegular() && endsMidLine(f.path, info.Size()):
+		lines = append([]byte("\n"), lines...)
 	}
-	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
+	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(lines)
-	return errors.Join(err, file.Sync(), file.Close())
+	if isNew || info.Mode().IsRegular() { // a pipe or a device cannot be synced
+		err = errors.Join(err, file.Sync())
+	}
+	if isNew {
+		err = errors.Join(err, syncFolder(filepath.Dir(f.path)))
+	}
+	return errors.Join(err, file.Close())
+}
+
+// endsMidLine reports whether a crash or a full disk left half a letter, which must not spoil the next.
+func endsMidLine(path string, size int64) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var last [1]byte
+	_, err = file.ReadAt(last[:], size-1)
+	return err == nil && last[0] != '\n'
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }
