@@ -27,7 +27,9 @@ type Reader struct {
 	// block is where the current message may start, line is where the current line starts, and
 	// searched is how far that line is known to have no end.
 	block, line, searched int
-	frame                 Frame
+	// cluttered says that the block holds a line that no message could.
+	cluttered bool
+	frame     Frame
 }
 
 const readSize = 128 << 10
@@ -57,20 +59,22 @@ func (r *Reader) Next() (*Frame, error) {
 		switch {
 		case len(block) > r.limit:
 			return nil, r.tooLong(len(block))
-		case len(block) == 0 && bytes.IndexByte(line, '{') < 0:
-			r.block = r.line
+		case len(block) == 0 && bytes.IndexByte(line, '{') < 0 && !bytes.Contains(line, []byte(`"command"`)):
+			r.closeBlock()
 			r.stray(line)
 		case string(line) == "end":
-			r.block = r.line
-			return &r.frame, r.extract(block)
-		case bytes.HasSuffix(line, []byte("end")) && r.isWhole(block):
-			// Text with no newline was printed between a message and its terminator.
-			r.block = r.line
-			r.stray(line[:len(line)-len("end")])
+			r.closeBlock()
+			if found, err := r.extract(block); found || err != nil {
+				return &r.frame, err
+			}
+		case r.endsBeside(block, line):
+			r.closeBlock()
 			return &r.frame, nil
 		}
 	}
 }
+
+func (r *Reader) closeBlock() { r.block, r.cluttered = r.line, false }
 
 func (r *Reader) stray(text []byte) {
 	for line := range bytes.Lines(text) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 )
 
@@ -14,13 +15,39 @@ const (
 	maxSalvageBytes = 64 << 10
 )
 
-// extract finds the message in the text before a terminator, and reports the rest as stray.
-func (r *Reader) extract(block []byte) error {
+var (
+	// messageStart finds what may be the start of a message, however damaged the rest is.
+	messageStart = regexp.MustCompile(`\{\s*"|"(command|pid)"`)
+	// buriedMessage finds a message whose terminator was broken up by other text.
+	buriedMessage = regexp.MustCompile(`(?s)"command"\s*:\s*"(emit|ack|fail|reject|done|sync|state|forget)".*\n.*e.*n.*d`)
+)
+
+// extract finds the message in the text before a terminator, and reports the rest as stray. It finds
+// none if the child merely printed the word.
+func (r *Reader) extract(block []byte) (found bool, err error) {
 	if r.isWhole(block) || r.salvageAround(block) || r.salvageAcross(block) {
-		return nil
+		return true, nil
 	}
-	r.stray(block)
-	return fmt.Errorf("it wrote a message that is not a JSON object: %.200q", bytes.TrimSpace(block))
+	if r.stray(block); !messageStart.Match(block) {
+		r.stray([]byte("end"))
+		return false, nil
+	}
+	return false, fmt.Errorf("it wrote a message that is not a JSON object: %.200q", bytes.TrimSpace(block))
+}
+
+// endsBeside handles a terminator that shares its line with text printed just before or after it.
+func (r *Reader) endsBeside(block, line []byte) bool {
+	text, found := bytes.CutSuffix(line, []byte("end"))
+	if !found {
+		text, found = bytes.CutPrefix(line, []byte("end"))
+	}
+	if !found || r.cluttered || len(block) == 0 {
+		return false
+	}
+	if r.cluttered = !r.isWhole(block) || !r.isReply(); !r.cluttered {
+		r.stray(text)
+	}
+	return !r.cluttered
 }
 
 // isReply reports whether the frame holds a child's message, and not some JSON that it printed.
@@ -44,6 +71,9 @@ func (r *Reader) salvageAround(block []byte) bool {
 			}
 			restOfLine, _, _ := bytes.Cut(block[start+size:], []byte("\n"))
 			if (start == lineStart || len(bytes.TrimSpace(restOfLine)) == 0) && r.isReply() {
+				if buriedMessage.Match(block[:start]) || buriedMessage.Match(block[start+size:]) {
+					return false // passing over it would lose its tuples unnoticed
+				}
 				r.stray(block[:start])
 				r.stray(block[start+size:])
 				return true
@@ -54,22 +84,21 @@ func (r *Reader) salvageAround(block []byte) bool {
 	return false
 }
 
-// objectStarts lists where a message may start in text from an offset: there, or at one of the last braces.
+// objectStarts lists where a message may start in text from an offset: at one of the first or last braces.
 func objectStarts(text []byte, from int) []int {
-	var starts []int
-	for end := len(text); len(starts) < maxStarts; {
-		at := bytes.LastIndexByte(text[from:end], '{')
+	var first, last []int
+	for end := len(text); len(first)+len(last) < maxStarts; {
+		at := bytes.IndexByte(text[from:end], '{')
 		if at < 0 {
 			break
 		}
-		end = from + at
-		starts = append(starts, end)
+		first, from = append(first, from+at), from+at+1
+		if at = bytes.LastIndexByte(text[from:end], '{'); at >= 0 {
+			last, end = append(last, from+at), from+at
+		}
 	}
-	if len(starts) == maxStarts {
-		starts = append(starts, from)
-	}
-	slices.Reverse(starts)
-	return starts
+	slices.Reverse(last)
+	return append(first, last...)
 }
 
 // salvageAcross handles whole lines of text between the lines of a message.
