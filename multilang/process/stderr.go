@@ -25,7 +25,7 @@ func logLines(source io.Reader, log *slog.Logger, recent *tail) {
 		recent.add(line)
 		cut := errors.Is(err, bufio.ErrBufferFull)
 		if skipped >= 0 {
-			skipped += len(line)
+			skipped += len(bytes.TrimSuffix(line, []byte("\n")))
 		} else if text := bytes.TrimRight(line, "\r\n"); len(text) > 0 {
 			log.Info(string(text))
 		}
@@ -33,7 +33,7 @@ func logLines(source io.Reader, log *slog.Logger, recent *tail) {
 		case cut:
 			skipped = max(skipped, 0)
 			continue
-		case skipped > 1:
+		case skipped > 0:
 			log.Info(fmt.Sprintf("(%d more bytes of a long line were left out)", skipped))
 		}
 		if skipped = -1; err != nil {

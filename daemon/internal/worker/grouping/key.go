@@ -2,6 +2,7 @@ package grouping
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -121,12 +122,15 @@ func appendNumber(into []byte, number string) []byte {
 	}
 	unsigned, negative := strings.CutPrefix(strings.ToLower(number), "-")
 	mantissa, power, _ := strings.Cut(unsigned, "e")
-	exponent, _ := strconv.ParseInt(power, 10, 32) // 0 if absent, and clamped if absurd
+	exponent, err := strconv.ParseInt(cmp.Or(power, "0"), 10, 60)
 	whole, fraction, _ := strings.Cut(mantissa, ".")
 	padded := strings.TrimLeft(whole+fraction, "0")
 	digits := strings.TrimRight(padded, "0")
 	if digits == "" {
 		return append(into, '0')
+	}
+	if err != nil { // no program computes with such an exponent, so its spelling is left alone
+		return append(into, number...)
 	}
 	exponent += int64(len(padded) - len(digits) - len(fraction))
 	if negative {
