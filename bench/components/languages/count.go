@@ -5,6 +5,8 @@ import "rainband/multilang/sdk"
 
 type counts map[string]int
 
+var _ sdk.Finisher = counts{}
+
 func (c counts) Process(in sdk.Tuple, _ *sdk.Output) error {
 	c[in.At(0).Text()]++
 	return nil
