@@ -30,6 +30,8 @@ var benchmarks = []benchmark{
 	{"workers", "Word count on a cluster", benchWorkers},
 	{"submit", "From submit to the first tuple", benchSubmit},
 	{"resume", "From kill -9 on a worker until tuples flow again", benchResume},
+	{"exactly-once", "Word count with state", benchExactlyOnce},
+	{"state", "Large state, and open windows", benchState},
 	{"idle", "Idle Nimbus and Supervisor", benchIdle},
 	{"scheduler", "Planning 50,000 tasks on 1,000 supervisors", benchScheduler},
 }

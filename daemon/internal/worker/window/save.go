@@ -26,7 +26,7 @@ const (
 type unsaved struct {
 	chunks  []*chunk
 	cursors []*group
-	deleted []checkpoint.Entry
+	deleted []entryName
 	// reading is the clock's at that save.
 	reading reading
 }
@@ -41,11 +41,13 @@ func (u *unsaved) touch(c *chunk) {
 // forget deletes the entry with an id, unless that is zero.
 func (u *unsaved) forget(hash, id uint64) {
 	if id != 0 {
-		u.deleted = append(u.deleted, entryOf(hash, id, nil))
+		u.deleted = append(u.deleted, entryName{hash, id})
 	}
 }
 
-// entryOf names an entry. One task has all those of a hash, so its ids are enough to tell them apart.
+// entryName is unique in a bolt: one task has all the entries of a hash, and gives each its own id.
+type entryName struct{ hash, id uint64 }
+
 func entryOf(hash, id uint64, value []byte) checkpoint.Entry {
 	const base = 36
 	var name [28]byte
@@ -61,7 +63,10 @@ func (w *Windows) Changed() bool {
 
 // Changes returns what has changed since it was last called. The entries' memory is not used again.
 func (w *Windows) Changes() []checkpoint.Entry {
-	entries := w.unsaved.deleted
+	entries := make([]checkpoint.Entry, 0, len(w.unsaved.deleted)+len(w.unsaved.chunks)+len(w.unsaved.cursors)+1)
+	for _, name := range w.unsaved.deleted {
+		entries = append(entries, entryOf(name.hash, name.id, nil))
+	}
 	for _, c := range w.unsaved.chunks {
 		if c.dirty {
 			c.dirty, c.open, c.stored = false, false, true

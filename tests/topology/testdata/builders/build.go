@@ -17,6 +17,10 @@ func main() {
 		LocalOrShuffleGrouping("lines").DirectGrouping("route").OnStream("picks")
 	b.SetBolt("keyed", t.Use("log")).FieldsGrouping("route", "word").PartialKeyGrouping("upper")
 	b.SetBolt("print", t.Use("stdout")).ShuffleGrouping("lines").AllGrouping("route").GlobalGrouping("upper")
+	b.SetBolt("sum", t.Run("cat"), t.State(), t.CountWindow(4, 2)).FieldsGrouping("route", "word")
+	b.SetBolt("visit", t.Run("cat"), t.StateTTL(time.Hour), t.SessionWindow(30*time.Second)).GlobalGrouping("route")
+	b.SetBolt("rate", t.Run("cat"), t.TimeWindow(time.Minute, 10*time.Second), t.EventTime("n", 5*time.Second), t.TimeUnit("s"),
+		t.Idle(time.Minute), t.LateStream("late")).ShuffleGrouping("route")
 	if err := b.Print(); err != nil {
 		log.Fatal(err)
 	}

@@ -19,4 +19,8 @@ upper = builder.set_bolt("upper", pipe="tr a-z A-Z", scope="batch")
 upper.local_or_shuffle_grouping("lines").direct_grouping("route", stream="picks")
 builder.set_bolt("keyed", use="log").fields_grouping("route", "word").partial_key_grouping("upper")
 builder.set_bolt("print", use="stdout").shuffle_grouping("lines").all_grouping("route").global_grouping("upper")
+builder.set_bolt("sum", run="cat", state=True, window={"count": 4, "slide": 2}).fields_grouping("route", "word")
+builder.set_bolt("visit", run="cat", state={"ttl": timedelta(hours=1)}, window={"gap": "30s"}).global_grouping("route")
+window = {"length": "1m", "slide": "10s", "time": "n", "unit": "s", "lag": "5s", "idle": "1m", "late": "late"}
+builder.set_bolt("rate", run="cat", window=window).shuffle_grouping("route")
 builder.print()
