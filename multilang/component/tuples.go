@@ -99,7 +99,8 @@ func (t *Tuples) Append(text []byte) error {
 
 // AppendText adds a tuple of strings. If one is not UTF-8, the error says so and nothing is added.
 func (t *Tuples) AppendText(values ...[]byte) error {
-	data := append(t.data, '[')
+	data := t.data // the list is unchanged until every value is in
+	data = append(data, '[')
 	for i, value := range values {
 		if i > 0 {
 			data = append(data, ',')
@@ -109,7 +110,8 @@ func (t *Tuples) AppendText(values ...[]byte) error {
 			return err
 		}
 	}
-	t.data = append(data, ']')
+	data = append(data, ']')
+	t.data = data
 	t.seal(len(values), nil)
 	return nil
 }
@@ -143,7 +145,7 @@ func (t *Tuples) seal(width int, flaw error) {
 		t.width = width
 	}
 	if flaw == nil && width != t.width {
-		flaw = widthFlaw(width)
+		flaw = widthError(width)
 	}
 	if flaw != nil {
 		if t.flaws == nil {
@@ -155,10 +157,10 @@ func (t *Tuples) seal(width int, flaw error) {
 	t.ends = append(t.ends, t.base+uint32(len(t.data)))
 }
 
-// widthFlaw marks a tuple whose number of values differs from that of the first in its list.
-type widthFlaw int
+// widthError marks a tuple whose number of values differs from that of the first in its list.
+type widthError int
 
-func (w widthFlaw) Error() string { return fmt.Sprintf("it has %d values", int(w)) }
+func (w widthError) Error() string { return fmt.Sprintf("it has %d values", int(w)) }
 
 // Check returns, by position, what is wrong with each tuple that is flawed or does not fit the fields.
 func (t *Tuples) Check(fields []string) map[int]error {
@@ -168,7 +170,7 @@ func (t *Tuples) Check(fields []string) map[int]error {
 	problems := map[int]error{}
 	for i := range t.ends {
 		width, flaw := t.width, t.flaws[i]
-		if own, ok := errors.AsType[widthFlaw](flaw); ok {
+		if own, ok := errors.AsType[widthError](flaw); ok {
 			width, flaw = int(own), nil
 		}
 		if flaw == nil && width != len(fields) {

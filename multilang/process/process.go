@@ -87,6 +87,7 @@ func start(ctx context.Context, spec Spec) (*Process, error) {
 
 // watch is the one place that waits for the child. It does not depend on the pipes closing.
 func (p *Process) watch(ctx context.Context, command *exec.Cmd, stderr *os.File) {
+	defer p.announce(ctx)()
 	logged := make(chan struct{})
 	go func() {
 		defer close(logged)
@@ -115,14 +116,14 @@ func (p *Process) Pid() int { return p.pid }
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
 // Wait waits for the child and describes its end, even one with status 0.
-func (p *Process) Wait() *Exit {
+func (p *Process) Wait() *ExitError {
 	<-p.exited
-	return &Exit{Command: strings.Join(p.spec.Argv, " "), State: p.state, Stderr: p.tail.String()}
+	return &ExitError{Command: strings.Join(p.spec.Argv, " "), State: p.state, Stderr: p.tail.String()}
 }
 
 // Stop closes stdin, then sends SIGTERM, then SIGKILL, giving the child grace to exit before each
 // signal. Unread output is discarded. It may be repeated.
-func (p *Process) Stop(grace time.Duration) *Exit {
+func (p *Process) Stop(grace time.Duration) *ExitError {
 	_ = p.Stdin.Close()
 	p.signalAfter(grace, syscall.SIGTERM)
 	p.signalAfter(grace, syscall.SIGKILL)
@@ -150,17 +151,17 @@ func (p *Process) signalAfter(grace time.Duration, signal syscall.Signal) {
 }
 
 // Kill is Stop with no grace.
-func (p *Process) Kill() *Exit { return p.Stop(0) }
+func (p *Process) Kill() *ExitError { return p.Stop(0) }
 
-// Exit describes how a child ended.
-type Exit struct {
+// ExitError describes how a child ended.
+type ExitError struct {
 	Command string
 	State   *os.ProcessState
 	// Stderr is the last lines that the child wrote there.
 	Stderr string
 }
 
-func (e *Exit) Error() string {
+func (e *ExitError) Error() string {
 	message := fmt.Sprintf("`%s` ended (%s)", e.Command, e.State)
 	if e.Stderr != "" {
 		message += "; its last stderr:\n" + e.Stderr

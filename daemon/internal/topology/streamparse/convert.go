@@ -126,7 +126,7 @@ func export(ctx context.Context, options Options, file string) ([]byte, error) {
 		Dir:  options.Project,
 		Env:  options.Env,
 	}, "the topology in "+file)
-	if exit, failed := errors.AsType[*process.Exit](err); failed {
+	if exit, failed := errors.AsType[*process.ExitError](err); failed {
 		return nil, fmt.Errorf("cannot load %s: %s", file, cmp.Or(strings.TrimSpace(exit.Stderr), exit.State.String()))
 	}
 	return data, err
