@@ -73,6 +73,8 @@ type call struct {
 	// began is real time, for sizing. lastProgress is on the task's clock; allowed replaces the timeout.
 	began                 time.Time
 	lastProgress, allowed time.Duration
+	// working is when the bolt started on it, by the task's stopwatch, or zero.
+	working time.Duration
 	transaction
 }
 
@@ -195,6 +197,7 @@ func (b *boltLife) openCall(kind callKind, d *delivery, now time.Time) component
 		d.call = c
 	}
 	b.calls = append(b.calls, c)
+	b.timeCalls(nil)
 	return c.id
 }
 
@@ -221,6 +224,8 @@ func (b *boltLife) wrapUp(err error) error {
 		}
 	}
 	b.worked, b.task.life = b.ackedAny, nil
+	b.blocked.SetLoad(0)
+	b.finishing = len(b.calls) > 0 && b.calls[0].kind == finishCall
 	b.mu.Unlock()
 	b.Flush()
 	return err

@@ -78,7 +78,9 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 		b.recentlyFailed[id] = false
 		b.failed.Add(1)
 		failed := d.abandon(position)
-		if !counted && !d.care.suspect && (failed != b.lastFailed || failed.task == 0) {
+		// Narrowing gathers bad records together, so a replay may add to a streak but cannot start one.
+		telling := !d.care.suspect && (d.care.limit == 0 || b.streak > 0)
+		if !counted && telling && (failed != b.lastFailed || failed.task == 0) {
 			b.streak++
 			counted = true
 		}

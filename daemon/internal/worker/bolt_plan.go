@@ -125,7 +125,8 @@ func (p *planner) mustWait() bool {
 			}
 		}
 	}
-	gathering := !p.queue.own && p.queue.care.limit == 0 && p.queue.tuples < p.size.limit && p.queue.marker == 0
+	full := p.queue.tuples >= p.size.limit || p.queue.bytes >= min(maxBatchBytes, p.flow.queueBytes)
+	gathering := !full && !p.queue.own && p.queue.care.limit == 0 && p.queue.marker == 0 && p.flow.ending.Load() == 0
 	return gathering && !p.due(p.queue.since.Add(p.spec.Batch.Wait))
 }
 

@@ -79,6 +79,12 @@ func (a *account) notify() {
 	}
 }
 
+func (a *account) full() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.used.bytes >= a.limit.bytes || a.used.tuples >= a.limit.tuples
+}
+
 func (a *account) unused() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()

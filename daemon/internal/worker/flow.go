@@ -1,13 +1,13 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker/checkpoint"
 )
@@ -35,8 +35,11 @@ func newFlow(w *Worker, epoch uint64) *flow {
 	forced, force := context.WithCancel(w.forcing)
 	running, stop := context.WithCancel(w.stopping)
 	f.forced, f.running, f.kill = forced, running, func() { stop(); force() }
-	limit := credit{config.QueueBytes.Get(w.top.Config), minCreditTuples}
 	for _, spec := range w.top.Components {
+		limit := credit{w.queueBytes, minCreditTuples}
+		if spec.Batch.Wait > 0 { // its first batch must be able to fill
+			limit.tuples = max(limit.tuples, cmp.Or(spec.Batch.Max, maxBoltBatch))
+		}
 		for _, id := range spec.TaskIDs() {
 			if shut := w.local[id] == nil && w.peers.up[w.peers.homes[id]] == nil; spec.Role == topology.Bolt {
 				f.credit[id] = &[2]account{{limit: limit, shut: shut}, {limit: limit, shut: shut}}
@@ -93,6 +96,7 @@ func (f *flow) watch() {
 		case <-f.running.Done():
 			return
 		}
+		f.mark()
 		busy := false
 		for _, t := range f.tasks {
 			busy = t.watch() || busy
@@ -106,7 +110,7 @@ func (f *flow) watch() {
 
 // watch enforces the task's timeouts, and reports whether it has tuples to account for.
 func (t *task) watch() (busy bool) {
-	if t.blocked.Load() > 0 {
+	if t.blocked.Blocked() {
 		return true
 	}
 	now := time.Duration(t.clock.Add(int64(watchInterval)))

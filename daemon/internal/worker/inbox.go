@@ -31,6 +31,7 @@ type inbox struct {
 type queue struct {
 	batches []*batch
 	tuples  int
+	bytes   int
 	since   time.Time // when it last stopped being empty
 }
 
@@ -57,6 +58,7 @@ func (in *inbox) push(b *batch) {
 	}
 	q.batches = append(q.batches, b)
 	q.tuples += b.tuples.Len()
+	q.bytes += b.tuples.Size()
 	in.mu.Unlock()
 	in.wake.raise()
 }
@@ -97,6 +99,7 @@ func (in *inbox) queued() int {
 type backlog struct {
 	own    bool
 	tuples int
+	bytes  int
 	since  time.Time
 	care   care // of the first batch
 	// marker is set once every sender's has come.
@@ -114,7 +117,7 @@ func (in *inbox) backlog() backlog {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	q := in.next(in.own.tuples > 0)
-	state := backlog{own: in.own.tuples > 0, tuples: q.tuples, since: q.since}
+	state := backlog{own: in.own.tuples > 0, tuples: q.tuples, bytes: q.bytes, since: q.since}
 	if len(q.batches) > 0 {
 		state.care = q.batches[0].care
 	}
@@ -149,6 +152,7 @@ func (in *inbox) take(own bool, limit int) []*batch {
 		limit -= part.tuples.Len()
 		room -= part.tuples.Size()
 		q.tuples -= part.tuples.Len()
+		q.bytes -= part.tuples.Size()
 	}
 	// Close the gaps from the back, so that the cost does not grow with the rest of the queue.
 	kept := seen

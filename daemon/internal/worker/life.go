@@ -8,6 +8,7 @@ import (
 
 	"rainband/daemon/internal/config"
 	"rainband/multilang/component"
+	"rainband/multilang/process"
 )
 
 const (
@@ -15,9 +16,10 @@ const (
 	// A crash is retried sooner than a failed start, since finding a poison record takes several.
 	maxCrashPause = 500 * time.Millisecond
 	maxStartPause = 10 * time.Second
-	// A life that lasts steadyLife resets the count of crashes. Under GiveUp, a spout may have maxSpoutCrashes.
-	steadyLife      = 30 * time.Second
-	maxSpoutCrashes = 3
+	// A life that lasts steadyLife resets the count of crashes. Under GiveUp, a spout may have maxCrashes,
+	// and so may `finish`: neither has a record to blame.
+	steadyLife = 30 * time.Second
+	maxCrashes = 3
 )
 
 // life is one run of a task's component, from Open to Close.
@@ -25,8 +27,10 @@ type life struct {
 	*task
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// started and worked tell the restart policy how far it got.
-	started, worked bool
+	// started, worked and finishing tell the restart policy how far it got.
+	started, worked, finishing bool
+	// misdeclared is what is wrong with the configuration that the component's code declares.
+	misdeclared error
 }
 
 // Crash and Error implement [component.Reporter].
@@ -48,6 +52,7 @@ func (l *life) open(open func() (declared config.Values, err error)) error {
 	}
 	if err == nil {
 		l.declare(declared)
+		l.misdeclared = config.Check(declared)
 	}
 	return err
 }
@@ -55,14 +60,19 @@ func (l *life) open(open func() (declared config.Values, err error)) error {
 // serve marks the life as running until drive returns, then closes the component.
 func (l *life) serve(view lifeView, drive, closeComponent func() error) error {
 	l.mu.Lock()
-	l.task.life = view
+	l.life = view
 	l.mu.Unlock()
 	// A component that is stuck in a call cannot be asked to close.
 	release := context.AfterFunc(l.flow.running, func() {
 		time.AfterFunc(3*l.info.StopGrace+time.Second, func() { l.cancel(context.Canceled) })
 	})
 	defer release()
-	err := drive()
+	var err error
+	if l.misdeclared != nil {
+		err = unfit("its code declares a bad setting: " + l.misdeclared.Error())
+	} else {
+		err = drive()
+	}
 	l.running.Store(false)
 	if err != nil {
 		l.cancel(err)
@@ -114,7 +124,7 @@ func (t *task) supervise(live func(*life) error) error {
 	}
 	for {
 		l := &life{task: t}
-		l.ctx, l.cancel = context.WithCancelCause(f.forced)
+		l.ctx, l.cancel = context.WithCancelCause(process.Watched(f.forced, &t.children))
 		began := time.Now()
 		err := live(l)
 		l.cancel(nil)
@@ -135,7 +145,7 @@ func (t *task) supervise(live func(*life) error) error {
 		}
 		t.mu.Unlock()
 		t.failures++
-		hopeless := (!l.started && time.Since(downSince) > f.patience) || (t.isSpout() && t.failures >= maxSpoutCrashes)
+		hopeless := (!l.started && time.Since(downSince) > f.patience) || ((t.isSpout() || l.finishing) && t.failures >= maxCrashes)
 		if hopeless && f.options.GiveUp {
 			return err
 		}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"sync"
+	"time"
 
 	"rainband/daemon/internal/deadletter"
 	"rainband/daemon/internal/worker/acker"
@@ -19,6 +20,8 @@ type emitted struct {
 	tuples component.Tuples
 	ids    []component.RecordID
 	life   uint64 // which life of the spout made it
+	// at is when a spout emitted it, by meter.Now.
+	at time.Duration
 	// only and settled are set for a dead letter that is being replayed: see [Worker.Inject].
 	only    string
 	settled func()
@@ -65,6 +68,8 @@ type origin struct {
 	watched map[string]tree
 	marks   []*mark // oldest first
 
+	completed completions
+
 	retries retryQueue
 	doomed  []doomed
 	outage  outage
@@ -95,6 +100,7 @@ func (o *origin) track(of *emitted, from, to int, route func(index int, a anchor
 		o.count(&record)
 		o.plant(record, route)
 	}
+	o.completed.flush(o.task)
 }
 
 func (o *origin) count(record *tree) {
@@ -166,6 +172,7 @@ func (o *origin) hear(n *news) (onward news) {
 			o.succeed(&done)
 		}
 	}
+	o.completed.flush(o.task)
 	return onward
 }
 
@@ -202,6 +209,9 @@ func (o *origin) fail(f failure, onward *news) {
 func (o *origin) succeed(record *tree) {
 	if o.task.isSpout() {
 		o.task.acked.Add(1)
+		if record.of.at != 0 {
+			o.completed.note(o.task, record.of.at)
+		}
 	}
 	if record.replayed {
 		o.endOutage()
@@ -274,7 +284,7 @@ func (o *origin) admit(want int) int {
 	}
 	if o.outage.active() {
 		want = min(want, o.outage.freshRecords)
-		o.outage.freshRecords = 0
+		o.outage.freshRecords -= want
 	}
 	return want
 }

@@ -141,7 +141,7 @@ func (o *origin) replayLoop() error {
 			return err
 		}
 		timer.Reset(o.replayDue(out))
-		w.send(out.take(), 0, nil) // only at-least-once replays to other tasks, and it has one phase
+		w.send(o.task.countSent(out.take()), 0, nil) // only at-least-once replays to other tasks, and it has one phase
 	}
 }
 
@@ -170,7 +170,7 @@ func (o *origin) probe(out *outbox, now time.Time) time.Duration {
 		policy := o.policy(o.outage.task)
 		o.outage.probes++
 		o.outage.nextProbe = now.Add(backoff(policy.Backoff, policy.MaxBackoff, o.outage.probes))
-		o.outage.freshRecords = 1
+		o.outage.freshRecords = 1 << (2 * min(o.outage.probes-1, 5)) // 1, 4, 16 and so on, to get past a run of bad records
 		o.task.wake.raise()
 		if len(o.retries) > 0 {
 			o.retries[0].record.care.limit = 1

@@ -42,6 +42,7 @@ type spoutLife struct {
 	emittedAny     bool
 	unsavedIDs     []component.RecordID
 	unsavedRecords uint64
+	unsavedRuns    []completions
 	committed      component.Position // that the spout has yet to hear of
 	warned, closed bool
 }
@@ -71,7 +72,7 @@ func (t *spoutTask) live(l *life) error {
 	err = l.serve(s, s.drive, spout.Close)
 	l.Flush()
 	l.mu.Lock()
-	s.closed, l.task.life = true, nil
+	s.closed, l.life = true, nil
 	l.mu.Unlock()
 	l.origin.attach(component.SpoutTraits{})
 	if s.traits.Fails && l.passed.Load() == 0 { // it may have died holding records that it meant to emit again
@@ -86,6 +87,7 @@ func (s *spoutLife) drive() error {
 	}
 	s.markStarted()
 	size := newSizer(cmp.Or(s.spec.Batch.Max, maxSpoutBatch), spoutCallTime, s.settings.Load().callTimeout)
+	pace := newPacer(s.task)
 	for emptyTurns := 0; s.alive(); {
 		ending := s.ending()
 		if err := s.setActive(s.flow.active.Load() && s.flow.ending.Load() == 0); err != nil {
@@ -95,9 +97,11 @@ func (s *spoutLife) drive() error {
 		if err != nil {
 			return err
 		}
-		want := size.limit
-		if !s.active || ending != 0 || !mayEmit {
-			want = 0
+		var want int
+		if s.active && ending == 0 && mayEmit {
+			var paced time.Time
+			want, paced = pace.admit(size.limit, time.Now())
+			retry = cmp.Or(paced, retry) // a pause is short, so it delays nothing else for long
 		}
 		request := s.origin.request(want)
 		if request.Max+len(request.Acks)+len(request.Fails) == 0 {
@@ -169,7 +173,9 @@ func (s *spoutLife) turn(request component.Request) (produced int, err error) {
 
 func (s *spoutLife) timed(call func() error) error {
 	s.setInCall(true)
+	s.blocked.SetLoad(1)
 	err := call()
+	s.blocked.SetLoad(0)
 	s.setInCall(false)
 	s.Flush()
 	return err

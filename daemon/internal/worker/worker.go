@@ -75,6 +75,7 @@ type Worker struct {
 	// tracking is true under at-least-once, where tuples belong to trees.
 	tracking, exactlyOnce bool
 	patience, interval    time.Duration
+	queueBytes            int
 
 	// flow is replaced only under peers.mu.
 	flow       atomic.Pointer[flow]
@@ -90,6 +91,8 @@ type Worker struct {
 	activity atomic.Uint64
 	changed  signal
 
+	instruments
+
 	faultOnce sync.Once
 	fault     error
 }
@@ -102,8 +105,9 @@ func New(options Options) (*Worker, error) {
 		owners: map[int]string{}, retries: map[string]topology.Retry{}, local: map[int]*profile{},
 		tracking: top.Guarantee == topology.AtLeastOnce, exactlyOnce: top.Guarantee == topology.ExactlyOnce,
 		patience: config.OutagePatience.Get(top.Config), interval: config.CheckpointInterval.Get(top.Config),
-		changed: newSignal(), flowChange: newSignal(), peers: newPeers(),
+		changed: newSignal(), flowChange: newSignal(), peers: newPeers(), queueBytes: config.QueueBytes.Get(top.Config),
 	}
+	w.started, w.options.Log = time.Now(), w.levels.Logger(options.Log)
 	w.forcing, w.force = context.WithCancel(context.Background())
 	w.stopping, w.stop = context.WithCancel(w.forcing)
 	for _, spec := range top.Components {

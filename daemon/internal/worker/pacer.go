@@ -1,0 +1,69 @@
+package worker
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// A spout may always have paceMinimum records pending, and as many more as were acked in the last
+	// one to two pacePeriods.
+	paceMinimum = 16
+	pacePeriod  = time.Second
+	// Beyond that it gets a turn every paceStep, or looks again every pacePause while a queue is full.
+	paceStep  = time.Millisecond
+	pacePause = 20 * time.Millisecond
+)
+
+// pacer keeps a spout from running far ahead of a slow bolt. Credit alone lets every quick bolt in
+// between fill its queue, which could take hours to drain. Only a full queue stops the spout, so
+// bolts that hold tuples or want large batches still get them. It belongs to the driving goroutine.
+type pacer struct {
+	task *task
+	// queues is this worker's credit with every task that the spout's tuples can reach.
+	queues []*account
+
+	periodStart, nextStep time.Time
+	// ackedBefore counts the acks before this period, and ackedLately those of the last one.
+	ackedBefore, ackedLately uint64
+}
+
+func newPacer(t *task) *pacer {
+	p := &pacer{task: t, periodStart: time.Now(), ackedBefore: t.acked.Load()}
+	reached := []string{t.spec.ID}
+	for i := 0; i < len(reached); i++ {
+		for _, edge := range t.flow.top.Subscribers(reached[i]) {
+			if slices.Contains(reached, edge.To) {
+				continue
+			}
+			reached = append(reached, edge.To)
+			for _, id := range t.flow.top.Component(edge.To).TaskIDs() {
+				p.queues = append(p.queues, &t.flow.credit[id][0])
+			}
+		}
+	}
+	return p
+}
+
+// admit returns how many of want records the spout may emit now. If none, it says when to ask again.
+func (p *pacer) admit(want int, now time.Time) (allowed int, retry time.Time) {
+	if !p.task.flow.tracking {
+		return want, retry
+	}
+	acked := p.task.acked.Load()
+	if elapsed := now.Sub(p.periodStart); elapsed >= pacePeriod {
+		p.ackedLately = (acked - p.ackedBefore) / uint64(elapsed/pacePeriod)
+		p.periodStart, p.ackedBefore = now, acked
+	}
+	pending, _ := p.task.origin.pending()
+	switch room := paceMinimum + int(p.ackedLately+acked-p.ackedBefore) - pending; {
+	case room > 0:
+		return min(want, room), retry
+	case slices.ContainsFunc(p.queues, (*account).full):
+		return 0, now.Add(pacePause)
+	case now.Before(p.nextStep):
+		return 0, p.nextStep
+	}
+	p.nextStep = now.Add(paceStep)
+	return min(want, pending/4), retry
+}
