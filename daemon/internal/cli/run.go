@@ -50,6 +50,9 @@ Exit status: 0 on success, 3 if records were dead-lettered, 2 on a bad topology,
 }
 
 func (f *runFlags) run(stop, force context.Context, args []string) (err error) {
+	if f.limits.runFor < 0 || f.limits.untilIdle < 0 {
+		return exitError{exitBadInput, errors.New("--for and --until-idle cannot be negative")}
+	}
 	source, err := f.loadToRun(stop, args)
 	if err != nil {
 		return err
@@ -96,8 +99,8 @@ func (f *runFlags) conclude(view *progress, status worker.Status, err error) err
 	if !f.quiet {
 		fmt.Fprint(os.Stderr, view.summary(totals, err == nil))
 	}
-	if totals.all.replayed > 0 {
-		fmt.Fprintf(os.Stderr, "%s replayed, so some output may be repeated.\n", plural(totals.all.replayed, "record"))
+	if why := view.whyRepeated(totals); why != "" {
+		fmt.Fprintf(os.Stderr, "%s, so some output may be repeated.\n", why)
 	}
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("stopped before the topology had drained")

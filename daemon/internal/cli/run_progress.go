@@ -20,7 +20,8 @@ const redrawInterval = 250 * time.Millisecond
 // tally is the counters of some tasks, added up.
 type tally struct {
 	emitted, acked, errors, replayed, deadLettered, restarts uint64
-	queued                                                   int
+	failed                                                   uint64
+	queued, pending, down                                    int
 	read, total                                              int64
 	metrics                                                  map[string]float64
 }
@@ -32,7 +33,12 @@ func (t *tally) add(task *worker.TaskStatus) {
 	t.replayed += task.Replayed
 	t.deadLettered += task.DeadLettered
 	t.restarts += task.Restarts
+	t.failed += task.Failed
 	t.queued += task.Queued
+	t.pending += task.Pending
+	if !task.Running {
+		t.down++
+	}
 	t.read += task.Read
 	t.total += task.Total
 	for name, value := range task.Metrics {
@@ -93,6 +99,9 @@ func (p *progress) add(status worker.Status) totals {
 	return sums
 }
 
+// spoutsHeldBack reports whether a spout may have tuples that it is not being asked for.
+func (t totals) spoutsHeldBack() bool { return t.all.queued+t.spouts.pending+t.spouts.down > 0 }
+
 // handled is what a component has got through: a spout's emits, or a bolt's inputs.
 func (t totals) handled(c *topology.Component) uint64 {
 	if c.Role == topology.Spout {
@@ -146,6 +155,20 @@ func (p *progress) metrics(now totals) string {
 		}
 	}
 	return text.String()
+}
+
+// whyRepeated says why records may have been processed twice, or is empty if none was.
+func (p *progress) whyRepeated(now totals) string {
+	switch {
+	case now.all.replayed > 0:
+		return plural(now.all.replayed, "record") + " replayed"
+	case p.top.Guarantee == topology.ExactlyOnce:
+	case now.spouts.restarts > 0:
+		return "A spout was restarted"
+	case now.spouts.failed > now.spouts.deadLettered:
+		return plural(now.spouts.failed-now.spouts.deadLettered, "failed record") + " went back to a spout"
+	}
+	return ""
 }
 
 func (p *progress) table(headings string, row func(*topology.Component) []uint64) string {

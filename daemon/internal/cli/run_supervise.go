@@ -56,7 +56,7 @@ func supervise(stop, force context.Context, w *worker.Worker, limits runLimits, 
 			started, lastInput = now, now
 			w.SetActive(true)
 		}
-		if totals.spouts.emitted != inputs || totals.all.queued > 0 {
+		if totals.spouts.emitted != inputs || totals.spoutsHeldBack() {
 			inputs, lastInput = totals.spouts.emitted, now
 		}
 		if !started.IsZero() && (passed(limits.runFor, started) || passed(limits.untilIdle, lastInput)) {
