@@ -46,9 +46,10 @@ type child struct {
 	pidDir   string
 
 	// Owned by the reading goroutine.
-	current   message
-	lastError string // the newest `error` message that no failure has taken as its cause
-	warned    map[string]bool
+	current    message
+	lastError  string // the newest `error` message that no failure has taken as its cause
+	startError string // the newest `error` message before serve, which has yet to be reported
+	warned     map[string]bool
 
 	closing  atomic.Bool
 	finished chan struct{} // closed when the reading goroutine has ended
@@ -97,11 +98,26 @@ func (c *child) read() (*message, error) {
 		c.recordMetric(reply)
 	case "error":
 		c.lastError = strings.TrimSpace(fmt.Sprint(reply.Msg))
-		if !c.closing.Load() { // libraries report the end of stdin as an error
-			c.reporter.Error(errors.New(c.lastError))
-		}
+		c.reportError()
 	}
 	return &c.current, nil
+}
+
+// reportError passes on the newest error. During the start it waits, since a failed start quotes it.
+func (c *child) reportError() {
+	switch {
+	case c.finished == nil:
+		c.reportStartError()
+		c.startError = c.lastError
+	case !c.closing.Load(): // libraries report the end of stdin as an error
+		c.reporter.Error(errors.New(c.lastError))
+	}
+}
+
+func (c *child) reportStartError() {
+	if c.startError != "" {
+		c.reporter.Error(errors.New(c.startError))
+	}
 }
 
 func logLevel(level any) slog.Level {
@@ -152,6 +168,7 @@ func (c *child) other(m *message) {
 // serve hands each message to handle, in a new goroutine, until the child ends or breaks the protocol.
 func (c *child) serve(handle func(*message) error, flush func()) {
 	c.finished = make(chan struct{})
+	c.reportStartError()
 	c.reader.BeforeWait = flush
 	go func() {
 		defer close(c.finished)

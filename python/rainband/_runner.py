@@ -135,9 +135,7 @@ def run_child(component: Component) -> None:
         try:
             _live(component, wire)
         except Exception as error:
-            report = describe(error)
-            sys.stderr.write(report + "\n")
-            wire.write(frame("error", msg=report))
+            wire.write(frame("error", msg=describe(error)))
             sys.stdout.flush()
             os._exit(1)  # sys.exit would wait for the component's own threads
     except HostGone:
