@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"sync"
 	"syscall"
 
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"rainband/daemon/internal/connector"
+	"rainband/daemon/internal/terminal"
 	"rainband/multilang/component"
 	"rainband/shell-adapters/lines"
 )
@@ -30,9 +30,6 @@ func Builtins() []component.Builtin {
 
 // writing keeps the lines of different tasks apart.
 var writing sync.Mutex
-
-// controls are the characters that JSON lets through and a terminal would obey.
-var controls = regexp.MustCompile(`[\x{7f}-\x{9f}]`)
 
 type bolt struct {
 	connector.Sink
@@ -56,9 +53,7 @@ func (b *bolt) Open(ctx context.Context, task *component.Task, out component.Bol
 func (b *bolt) Process(call component.CallID, batch component.Batch) error {
 	b.buffer = lines.AppendBatch(b.buffer[:0], b.Task, batch)
 	if b.terminal {
-		b.buffer = controls.ReplaceAllFunc(b.buffer, func(control []byte) []byte {
-			return fmt.Appendf(nil, `\u%04x`, control[len(control)-1])
-		})
+		b.buffer = append(b.buffer[:0], terminal.JSON(string(b.buffer))...)
 	}
 	if err := b.Await(b.ctx, batch, b.write); err != nil {
 		return err
