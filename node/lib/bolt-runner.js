@@ -26,39 +26,63 @@ class BoltRunner extends Runner {
   #base;
   #autoAck;
   #autoAnchor;
+  #state;
+  #copy;
 
   /**
    * @param {Bolt} bolt
    * @param {Bolt} base Has the methods that the bolt has not overridden.
    * @param {(text: string) => void} write
+   * @param {import("./state.js").State} state
+   * @param {import("./state.js").StateCopy} copy
    */
-  constructor(bolt, base, write) {
+  constructor(bolt, base, write, state, copy) {
     super(bolt, "bolt", write);
     const { autoAck, autoAnchor } = /** @type {typeof import("./bolt.js").Bolt} */ (bolt.constructor);
     this.#bolt = bolt;
     this.#base = base;
     this.#autoAck = autoAck;
     this.#autoAnchor = autoAnchor;
+    this.#state = state;
+    this.#copy = copy;
   }
 
-  /** @param {"process" | "processBatch" | "finish"} method */
+  initialize() {
+    this.#copy.given = Boolean(this.offer.state);
+    this.#copy.maxBytes = this.maxBytes - 256; // less the key and the message around a value
+    return super.initialize();
+  }
+
+  #checkState() {
+    if (this.#copy.given && this.#bolt.state !== this.#state) {
+      throw new TypeError(`${this.#bolt.constructor.name} replaces this.state, so nothing would be saved: set its keys`);
+    }
+  }
+
+  /** @param {"process" | "processBatch" | "processWindow" | "processExpired" | "finish"} method */
   #defines(method) {
     return this.#bolt[method] !== this.#base[method];
   }
 
   traits() {
     const { name } = this.#bolt.constructor;
-    if (!this.#defines("process") && !this.#defines("processBatch")) {
-      throw new TypeError(`${name} must define process or processBatch`);
+    const [window, expired] = [this.#defines("processWindow"), this.#defines("processExpired")];
+    if (this.offer.window && !window) throw new TypeError(`${name} has a window: define processWindow`);
+    if (!this.offer.window && !this.#defines("process") && !this.#defines("processBatch")) {
+      throw new TypeError(`${name} must define process or processBatch, or have a window in the topology`);
     }
+    this.#checkState();
     const misplaced = ["autoAck", "autoAnchor"].find((option) => option in this.#bolt);
     if (misplaced) throw new TypeError(`${name} must declare ${misplaced} as static`);
-    return { concurrent: true, finish: this.#defines("finish"), manual_ack: !this.#autoAck };
+    const finish = this.#defines("finish");
+    return { concurrent: true, finish, manual_ack: !this.#autoAck, state: true, expired, window };
   }
 
   /** @param {Call} call */
   async answer(call) {
+    if (call.command === "state" || call.command === "forget") return this.#copy.apply(call);
     let error;
+    this.#copy.calling = true;
     if (call.command === "batch") {
       await this.#processBatch(call);
     } else if (call.command === "tick" || call.command === "finish") {
@@ -67,27 +91,53 @@ class BoltRunner extends Runner {
     } else {
       return;
     }
+    this.#checkState();
+    if (this.#copy.given) this.outbox.follow(this.#copy.close());
     this.outbox.follow(frame({ command: "done", call: call.call, error }));
     this.flush();
   }
 
   /** @param {Call} call */
-  async #processBatch({ call, first, comp, stream, task, tuples }) {
-    const source = { component: comp, stream, task, fields: this.context?.sources[comp]?.[stream] ?? [] };
+  async #processBatch({ call, kind, first, comp, stream, task, tuples }) {
+    const source = this.#source(comp, stream, task);
     const batch = /** @type {any[][]} */ (tuples).map((values, i) => new Tuple(first + i, values, source));
-    if (this.#defines("processBatch")) {
+    if (kind === "window") {
+      await this.#processEach(call, batch, (tup) => this.#bolt.processWindow(this.#window(tup)));
+    } else if (kind === "expired") {
+      await this.#processEach(call, batch, ({ values }) => this.#bolt.processExpired(values[0], values[1]));
+    } else if (this.#defines("processBatch")) {
       await this.#attempt(new Scope(call, first, batch.length), this.#bolt.processBatch, batch);
     } else {
-      await this.#processEach(call, batch);
+      await this.#processEach(call, batch, this.#bolt.process);
     }
     for (let i = 0; i < tuples.length && this.#settled.size > 0; i++) this.#settled.delete(first + i);
   }
 
   /**
+   * @param {string} component
+   * @param {string} stream
+   * @param {number} task
+   */
+  #source(component, stream, task) {
+    return { component, stream, task, fields: this.context?.sources[component]?.[stream] ?? [] };
+  }
+
+  /** @param {Tuple} whole */
+  #window({ id, values: [key, start, end, runs] }) {
+    const tuples = [];
+    for (const [component, stream, task, rows] of runs) {
+      const source = this.#source(component, stream, task);
+      for (const values of rows) tuples.push(new Tuple(id, values, source));
+    }
+    return { id, key, start, end, tuples };
+  }
+
+  /**
    * @param {number} call
    * @param {Tuple[]} batch
+   * @param {(tup: Tuple) => unknown} handler
    */
-  async #processEach(call, batch) {
+  async #processEach(call, batch, handler) {
     let reportAt = performance.now() + this.progressMs;
     for (let count = 0; count < batch.length; count++) {
       if (count > 0 && performance.now() >= reportAt) {
@@ -95,7 +145,7 @@ class BoltRunner extends Runner {
         this.flush();
         reportAt = performance.now() + this.progressMs;
       }
-      const outcome = this.#attempt(new Scope(call, batch[count].id, 1), this.#bolt.process, batch[count]);
+      const outcome = this.#attempt(new Scope(call, batch[count].id, 1), handler, batch[count]);
       if (typeof outcome === "object") await outcome; // a handler that is not async costs no promise
     }
   }

@@ -3,6 +3,7 @@
 const { BoltRunner } = require("./bolt-runner.js");
 const { ATTACH, Component, RUNNER, runnerOf } = require("./component.js");
 const { describe } = require("./runner.js");
+const { State, StateCopy } = require("./state.js");
 
 /** @typedef {import("./tuple.js").Tuple} Tuple */
 /** @typedef {import("../types/index.js").Inputs} Inputs */
@@ -13,6 +14,10 @@ class Bolt extends Component {
 
   /** @type {BoltRunner | null} */
   [RUNNER] = null;
+  #copy = new StateCopy();
+  #state = new State(this.#copy);
+  /** @type {import("../types/index.js").State} */
+  state = this.#state;
 
   /**
    * @param {Tuple} _tup
@@ -27,6 +32,23 @@ class Bolt extends Component {
    * @returns {unknown}
    */
   processBatch(_tups) {
+    return undefined;
+  }
+
+  /**
+   * @param {import("../types/index.js").Window} _window
+   * @returns {unknown}
+   */
+  processWindow(_window) {
+    return undefined;
+  }
+
+  /**
+   * @param {any} _key
+   * @param {any} _value
+   * @returns {unknown}
+   */
+  processExpired(_key, _value) {
     return undefined;
   }
 
@@ -83,7 +105,7 @@ class Bolt extends Component {
 
   /** @param {(text: string) => void} write */
   [ATTACH](write) {
-    return (this[RUNNER] = new BoltRunner(this, Bolt.prototype, write));
+    return (this[RUNNER] = new BoltRunner(this, Bolt.prototype, write, this.#state, this.#copy));
   }
 }
 

@@ -34,6 +34,9 @@ class Runner {
   metrics = new Metrics();
   bufferChars = BUFFER_CHARS;
   progressMs = 0;
+  maxBytes = 64 << 20;
+  /** @type {Record<string, any>} What the worker offers in the handshake. */
+  offer = {};
   /** Whether the handshake has been answered, and so emits may be sent. */
   started = false;
   #role;
@@ -56,6 +59,11 @@ class Runner {
     this.write = write;
     /** @type {Promise<void>} Settles when the component's life is over. */
     this.closed = new Promise((resolve) => (this.#close = resolve));
+  }
+
+  /** Runs the user's initialisation. */
+  async initialize() {
+    await this.component.initialize(this.component.conf, this.component.context);
   }
 
   /**
@@ -122,13 +130,15 @@ class Runner {
       throw new Error(`this program is a ${this.#role}, but the topology lists it as a ${offer.role}`);
     }
     this.progressMs = offer.progress_ms;
-    this.bufferChars = Math.min(BUFFER_CHARS, Number(conf["rainband.message.max.bytes"] ?? Infinity) / 16);
+    this.offer = offer;
+    this.maxBytes = Number(conf["rainband.message.max.bytes"] ?? this.maxBytes);
+    this.bufferChars = Math.min(BUFFER_CHARS, this.maxBytes / 16);
 
     const { config } = /** @type {typeof import("./component.js").Component} */ (component.constructor);
     const declared = Object.entries(config).filter(([key]) => !offer.pinned?.includes(key));
     component.conf = Object.assign(conf, Object.fromEntries(declared));
     this.context = component.context = new Context(context);
-    await component.initialize(component.conf, component.context);
+    await this.initialize();
 
     const batch = { version: VERSION, role: this.#role, config, ...this.traits() };
     this.write(`${encode({ pid: process.pid, batch })}\nend\n`);

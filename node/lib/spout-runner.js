@@ -5,6 +5,7 @@ const { inspect } = require("node:util");
 const { UnsendableError, encode, encodeTuple } = require("./encode.js");
 const { checkOptions, frame, routeOf } = require("./outbox.js");
 const { Runner, isThenable } = require("./runner.js");
+const { savedText } = require("./saved.js");
 
 /** @typedef {import("./spout.js").Spout} Spout */
 /** @typedef {import("./outbox.js").Span} Span */
@@ -36,14 +37,37 @@ class SpoutRunner extends Runner {
     this.#base = base;
   }
 
+  async initialize() {
+    await super.initialize();
+    if ("position" in this.offer) await this.#spout.seek(this.offer.position);
+  }
+
   traits() {
     const [spout, base] = [this.#spout, this.#base];
     if (spout.nextTuple === base.nextTuple) throw new TypeError(`${spout.constructor.name} must define nextTuple`);
-    return { ack: spout.ack !== base.ack, fail: spout.fail !== base.fail };
+    const resumable = spout.position !== base.position;
+    if (resumable !== (spout.seek !== base.seek)) {
+      throw new TypeError(`${spout.constructor.name} must define both position and seek, or neither`);
+    }
+    return { ack: spout.ack !== base.ack, fail: spout.fail !== base.fail, resumable };
+  }
+
+  /**
+   * Nothing is awaited here, or an emit could come between the position and the answer.
+   * @param {number} call
+   */
+  #reportPosition(call) {
+    try {
+      this.outbox.follow(`{"command":"done","call":${call},"position":${savedText(this.#spout.position())}}\nend\n`);
+    } catch (error) {
+      throw error instanceof UnsendableError ? new TypeError(`cannot save the position: ${error.message}`) : error;
+    }
+    super.flush();
   }
 
   /** @param {import("./runner.js").Call} call */
   async answer({ command, call, max, acks = [], fails = [] }) {
+    if (command === "position") return this.#reportPosition(call);
     if (command !== "next" && command !== "activate" && command !== "deactivate") return;
     this.#calling = true;
     if (this.outbox.size > 0) this.flushSoon();

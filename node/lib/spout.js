@@ -29,6 +29,19 @@ class Spout extends Component {
   }
 
   /** @returns {unknown} */
+  position() {
+    return undefined;
+  }
+
+  /**
+   * @param {any} _position
+   * @returns {unknown}
+   */
+  seek(_position) {
+    return undefined;
+  }
+
+  /** @returns {unknown} */
   activate() {
     return undefined;
   }

@@ -5,10 +5,15 @@
 const { ATTACH, LEVELS } = require("./component.js");
 const { decode } = require("./decode.js");
 const { encode } = require("./encode.js");
+const { keyOf, keyText, nameOf, savedText } = require("./saved.js");
 
 /** @typedef {import("../types/testing.js").Options} Options */
 /** @typedef {import("../types/testing.js").Failure} Failure */
 /** @typedef {Record<string, any>} Message */
+
+// NaN, which stands for a value that cannot be saved, is not JSON.
+const UNSAVED = /,NaN\]\]\}$/;
+const REFUSED = ']],"refused":true}';
 
 class Tester {
   /** @type {import("../types/testing.js").Emitted[]} */
@@ -34,7 +39,7 @@ class Tester {
   constructor(component, options) {
     this.#options = options;
     this.#runner = component[ATTACH]((text) => {
-      for (const line of text.split("\nend\n").slice(0, -1)) this.hear(decode(line));
+      for (const line of text.split("\nend\n").slice(0, -1)) this.hear(decode(line.replace(UNSAVED, REFUSED)));
     });
   }
 
@@ -48,7 +53,8 @@ class Tester {
       "stream->outputfields": outputs,
       "source->stream->fields": { [from]: { [stream]: fields } },
     };
-    const offer = { version: 1, role, concurrency, progress_ms: 100 };
+    const { state, window, position } = this.#options;
+    const offer = { version: 1, role, concurrency, progress_ms: 100, state: Boolean(state), window, position };
     await this.#exchange(0, { conf: { ...conf, "rainband.batch": offer }, context });
     return this;
   }
@@ -62,6 +68,11 @@ class Tester {
     const done = await this.#exchange(call, { ...message, call });
     if (done.error) throw new Error(done.error);
     return done;
+  }
+
+  /** @param {string} text A message that has no answer. */
+  tell(text) {
+    this.#runner.receive(decode(text));
   }
 
   /**
@@ -143,6 +154,10 @@ class BoltTester extends Tester {
   #pending = new Set();
   #onSettled = () => {};
   #source;
+  /** @type {Map<string, string> | null} The JSON of each saved value, by the name of its key. */
+  #saved = null;
+  /** @type {Message[]} What the open call has said of the state. */
+  #changes = [];
 
   /**
    * @param {import("./bolt.js").Bolt} bolt
@@ -151,23 +166,106 @@ class BoltTester extends Tester {
   constructor(bolt, options) {
     super(bolt, options);
     this.#source = { comp: options.from ?? "source", stream: options.stream ?? "default", task: 2 };
+    const entries = typeof options.state === "object" ? [...options.state] : [];
+    if (options.state) this.#saved = new Map(entries.map(([key, value]) => [nameOf(key), savedText(value)]));
+  }
+
+  /** @param {"bolt" | "spout"} role */
+  async start(role) {
+    await super.start(role);
+    this.#restore(this.#saved?.keys() ?? []);
+    return this;
+  }
+
+  /** @returns {[any, any][]} */
+  get state() {
+    return [...(this.#saved ?? [])].map(([name, text]) => [keyOf(name), decode(`[${text}]`)[0]]);
   }
 
   /** @param {...any[]} tuples */
   async feed(...tuples) {
     if (!tuples.every(Array.isArray)) throw new TypeError('each tuple is an array of values, as in feed(["a b"])');
+    await this.#deliver(tuples);
+  }
+
+  /**
+   * @param {any[][]} tuples
+   * @param {{ key?: unknown, start?: number | null, end?: number | null }} window
+   */
+  async feedWindow(tuples, { key = null, start = null, end = null } = {}) {
+    const { comp, stream, task } = this.#source;
+    await this.#deliver([[key, start, end, [[comp, stream, task, tuples]]]], "window");
+  }
+
+  /** @param {unknown} key */
+  async expire(key) {
+    const text = this.#saved?.get(nameOf(key));
+    if (text === undefined) throw new RangeError(`the state has no key ${encode(key)}`);
+    this.#saved?.delete(nameOf(key));
+    this.#restore([nameOf(key)]);
+    if (this.accepted.expired) await this.#deliver([[key, decode(`[${text}]`)[0]]], "expired");
+  }
+
+  /**
+   * @param {any[][]} tuples
+   * @param {string} [kind]
+   */
+  async #deliver(tuples, kind) {
     const ids = tuples.map((values) => this.#inputs.push(values));
     for (const id of ids) this.#pending.add(id);
-    await this.call({ command: "batch", first: ids[0] ?? 0, ...this.#source, tuples });
-    if (!this.accepted.manual_ack) this.#settle("ack", ids, "");
+    const flaw = await this.#transact({ command: "batch", kind, first: ids[0] ?? 0, ...this.#source, tuples });
+    if (flaw === null) return this.accepted.manual_ack ? undefined : this.#settle("ack", ids, "");
+    if (ids.length === 1) return this.#settle("fail", ids, flaw);
+    const rest = this.valuesOf(ids.filter((id) => this.#pending.delete(id)));
+    // If no tuple was named, each is tried alone.
+    for (const batch of rest.length < ids.length ? [rest] : rest.map((values) => [values])) {
+      if (batch.length > 0) await this.#deliver(batch, kind);
+    }
   }
 
-  async tick() {
-    await this.call({ command: "tick" });
+  /**
+   * Makes a call. If the bolt has state and fails, undoes the call as the worker would, and says why.
+   * @param {Message} message
+   */
+  async #transact(message) {
+    const [emits, pending] = [this.emits.length, this.#pending.size];
+    let failed = true;
+    try {
+      await this.call(message);
+      failed = this.#pending.size < pending || this.#changes.some((change) => change.refused);
+    } finally {
+      const rows = this.#changes.splice(0).flatMap((change) => change.tuples);
+      if (failed && this.#saved) this.emits.length = emits;
+      if (failed) this.#restore(rows.map(([key]) => nameOf(key)));
+      for (const row of failed ? [] : rows) {
+        if (row.length > 1) this.#saved?.set(nameOf(row[0]), savedText(row[1]));
+        else this.#saved?.delete(nameOf(row[0]));
+      }
+    }
+    return failed && this.#saved ? (this.errors.at(-1) ?? "") : null;
   }
 
-  async finish() {
-    await this.call({ command: "finish" });
+  /** @param {Iterable<string>} names */
+  #restore(names) {
+    for (const name of names) {
+      const text = this.#saved?.get(name);
+      if (text === undefined) this.tell(`{"command":"forget","tuples":[[${keyText(name)}]]}`);
+      else this.tell(`{"command":"state","tuples":[[${keyText(name)},${text}]]}`);
+    }
+  }
+
+  /** @param {"tick" | "finish"} command */
+  async #callAlone(command) {
+    const flaw = await this.#transact({ command });
+    if (flaw !== null) throw new Error(flaw);
+  }
+
+  tick() {
+    return this.#callAlone("tick");
+  }
+
+  finish() {
+    return this.#callAlone("finish");
   }
 
   async settled() {
@@ -177,6 +275,7 @@ class BoltTester extends Tester {
   /** @param {Message} message */
   hear(message) {
     super.hear(message);
+    if (message.command === "state" || message.command === "forget") this.#changes.push(message);
     if (["ack", "fail", "reject"].includes(message.command)) this.#settle(message.command, message.ids, message.error);
   }
 
@@ -218,6 +317,10 @@ class SpoutTester extends Tester {
       this.ended = Boolean((await this.call({ command: "next", max: start + limit - before })).end);
     }
     return this.emits.slice(start).map((emit) => emit.values);
+  }
+
+  async position() {
+    return (await this.call({ command: "position" })).position;
   }
 
   /** @param {...unknown} acks */

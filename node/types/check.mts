@@ -17,6 +17,7 @@ class Split extends Bolt {
   async process(tup: Tuple<[string]>) {
     const tasks: number[] = await this.emit([tup.values[0].length, float(1)], { anchors: tup, needTaskIds: true });
     this.metrics.count("tasks", tasks.length);
+    this.state.set(tup.values[0], (this.state.get(tup.values[0]) ?? 0) + 1);
     // @ts-expect-error A tuple is an array.
     this.emit("word");
     // @ts-expect-error Only a spout's tuples have ids.

@@ -31,6 +31,34 @@ export class Tuple<Values extends unknown[] = any[]> {
   raw(field: string | number): RawJSON;
 }
 
+/** The tuples of one window, in order. */
+export interface Window<Values extends unknown[] = any[]> {
+  readonly id: number;
+  /** The grouping value, or an array of them. Null unless the grouping is by fields. */
+  readonly key: any;
+  /** Epoch milliseconds, or null for a count window. */
+  readonly start: number | null;
+  readonly end: number | null;
+  readonly tuples: Tuple<Values>[];
+}
+
+/**
+ * Like a Map, from a bolt's grouping value, or an array of them, to any JSON value. Keys are compared by content.
+ * An array or object in it may be changed in place until the end of the call that read or stored it, and is then frozen.
+ */
+export interface State<Key = any, Value = any> extends Iterable<[Key, Value]> {
+  readonly size: number;
+  get(key: Key): Value | undefined;
+  set(key: Key, value: Value): this;
+  has(key: Key): boolean;
+  delete(key: Key): boolean;
+  clear(): void;
+  keys(): IterableIterator<Key>;
+  values(): IterableIterator<Value>;
+  entries(): IterableIterator<[Key, Value]>;
+  forEach(visit: (value: Value, key: Key) => void): void;
+}
+
 /** A task's place in its topology. */
 export interface Context {
   readonly taskId: number;
@@ -93,17 +121,24 @@ declare abstract class Component {
   run(): void;
 }
 
-/** Define `process` or `processBatch`, and call `run`. */
+/** Define `process`, `processBatch` or `processWindow`, and call `run`. */
 export class Bolt extends Component {
   /** False leaves every tuple open until `ack`, `fail` or `reject`, or until its handler throws. */
   static autoAck: boolean;
   /** False leaves an emit from `process` untracked, unless it names its `anchors`. */
   static autoAnchor: boolean;
 
+  /** This task's keys, if the topology gives the bolt `state`. It cannot be used in `initialize`. */
+  readonly state: State;
+
   /** Handles one tuple. Emits are anchored to it; returning acks it; throwing fails it. */
   process(tup: Tuple): unknown;
   /** Handles many tuples, in place of `process`. Emits are anchored to all of them. */
   processBatch(tups: Tuple[]): unknown;
+  /** Handles one window, if the topology gives the bolt a `window`. Emits are anchored to it. */
+  processWindow(window: Window): unknown;
+  /** Hears that a key has outlived the state's `ttl`. It is already gone from `state`. */
+  processExpired(key: any, value: any): unknown;
   /** Runs every `topology.tick.tuple.freq.secs`. */
   processTick(): unknown;
   /** Runs once, when every input has ended. */
@@ -130,6 +165,10 @@ export class Spout extends Component {
   ack(id: any): unknown;
   /** Hears that a record failed. Unless this is overridden, the worker replays it. */
   fail(id: any): unknown;
+  /** Returns any JSON value for the place just past all that was emitted. It cannot be async. Define `seek` too. */
+  position(): unknown;
+  /** Resumes from a saved position. This follows `initialize`, except on a fresh start. */
+  seek(position: any): unknown;
   activate(): unknown;
   deactivate(): unknown;
 

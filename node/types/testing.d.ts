@@ -12,6 +12,12 @@ export interface Options {
   concurrency?: number;
   /** The answer when the component asks which tasks received an emit. */
   receivers?: number[];
+  /** For a bolt with state: true, or the entries to start from. */
+  state?: boolean | Iterable<[unknown, unknown]>;
+  /** True for a windowed bolt. */
+  window?: boolean;
+  /** Where a resumable spout seeks to. */
+  position?: unknown;
 }
 
 /** One emitted tuple, as the next bolt would get it. */
@@ -50,6 +56,12 @@ export interface BoltTester extends Tester {
   readonly rejected: Failure[];
   /** Hands the bolt one batch, each argument being the values of a tuple. */
   feed(...tuples: any[][]): Promise<void>;
+  /** Hands the bolt one window. */
+  feedWindow(tuples: any[][], window?: { key?: unknown; start?: number | null; end?: number | null }): Promise<void>;
+  /** The saved entries of the bolt's state. */
+  readonly state: [any, any][];
+  /** Lets a key of the state outlive its `ttl`. */
+  expire(key: unknown): Promise<void>;
   /** These two reject if the bolt's method throws. */
   tick(): Promise<void>;
   finish(): Promise<void>;
@@ -63,6 +75,8 @@ export interface SpoutTester extends Tester {
   readonly ended: boolean;
   /** Asks for tuples until there are `limit` (1000) or the spout has none ready. Returns their values. */
   pull(limit?: number): Promise<any[][]>;
+  /** Returns the position that a checkpoint would save now. */
+  position(): Promise<any>;
   ack(...ids: unknown[]): Promise<void>;
   /** Nothing is replayed for the spout. */
   fail(...ids: unknown[]): Promise<void>;

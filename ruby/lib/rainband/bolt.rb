@@ -4,7 +4,7 @@ require_relative "bolt_runner"
 require_relative "component"
 
 module Rainband
-  # A component that consumes tuples. Define +process+ or +process_batch+, and call +run+.
+  # A component that consumes tuples. Define +process+, +process_batch+ or +process_window+, and call +run+.
   class Bolt < Component
     # <tt>auto_ack false</tt> leaves every tuple open until +ack+, +fail+ or +reject+, or until +process+ raises.
     def self.auto_ack(enabled) = define_method(:auto_ack?) { enabled }
@@ -20,6 +20,15 @@ module Rainband
 
     # Handles many tuples, in place of +process+. Emits are anchored to all of them.
     def process_batch(tups); end
+
+    # Handles one window, if the topology gives the bolt a +window+. Emits are anchored to it.
+    def process_window(window); end
+
+    # Hears that a key has outlived the state's +ttl+. It is already gone from +state+.
+    def process_expired(key, value); end
+
+    # This task's keys, if the topology gives the bolt +state+. It cannot be used in +setup+.
+    def state = @rainband_state || rainband_runner.state
 
     # Runs every topology.tick.tuple.freq.secs.
     def process_tick; end
@@ -61,6 +70,7 @@ module Rainband
 
     def rainband_attach(wire, handshake) # :nodoc:
       @rainband_runner = BoltRunner.new(self, wire, handshake)
+      @rainband_state = @rainband_runner.state
       @rainband_outbox = @rainband_runner.sole_outbox
       @rainband_runner
     end
@@ -70,7 +80,7 @@ module Rainband
     def rainband_outbox = @rainband_outbox || rainband_runner.thread_outbox
 
     def rainband_ids(tups)
-      return [tups.id] if tups.is_a?(Tuple)
+      return [tups.id] if tups in Tuple | Window
       return tups.map(&:id) if tups.is_a?(Enumerable) && tups.all?(Tuple)
 
       raise TypeError, "expected an input tuple or an array of them, not #{tups.inspect[0, 80]}"

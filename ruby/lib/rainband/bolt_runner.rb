@@ -2,20 +2,19 @@
 
 require_relative "outbox"
 require_relative "runner"
+require_relative "state"
 require_relative "tuple"
 
 module Rainband
   # Answers batch, tick and finish calls, on one thread for each call in flight.
   class BoltRunner < Runner
-    attr_reader :progress_secs, :hold_bytes
+    attr_reader :progress_secs, :hold_bytes, :state
 
     def initialize(bolt, wire, handshake)
       super
       @wants_batches = overrides?(Bolt, :process_batch)
-      unless @wants_batches || overrides?(Bolt, :process)
-        raise TypeError, "#{bolt.class} must define process or process_batch"
-      end
-
+      check_handlers
+      @state = State.new(@offer["state"], max_bytes)
       @progress_secs = @offer["progress_ms"] / 1000.0
       @outboxes = Array.new(@offer["concurrency"]) { Outbox.new(self) }
       @between_calls = Outbox.new(self)
@@ -42,16 +41,36 @@ module Rainband
     def thread_outbox = Thread.current.thread_variable_get(:rainband_outbox) || @between_calls
 
     def handle(call, outbox = sole_outbox)
+      return state.rainband_apply(call) unless call.key?("call")
+
+      state.rainband_open if @offer["state"]
       return process(call, outbox) if call["command"] == "batch"
 
       outbox.open(call["call"], Outbox::NO_INPUTS, turn_each: false)
       outbox.close(take_turn(outbox) { call["command"] == "tick" ? @component.process_tick : @component.finish })
     end
 
+    # The messages that report what a call did to the state.
+    def state_frames = @offer["state"] ? state.rainband_close : ""
+
     private
 
     def role = "bolt"
-    def traits = { concurrent: true, finish: overrides?(Bolt, :finish), manual_ack: !@component.auto_ack? }
+
+    def traits
+      { concurrent: true, finish: overrides?(Bolt, :finish), manual_ack: !@component.auto_ack?,
+        state: true, expired: overrides?(Bolt, :process_expired), window: overrides?(Bolt, :process_window) }
+    end
+
+    def check_handlers
+      name = @component.class
+      raise TypeError, "#{name} redefines state: nothing would be saved" if @offer["state"] && overrides?(Bolt, :state)
+
+      needed = @offer["window"] ? %i[process_window] : %i[process process_batch]
+      return if needed.any? { |method| overrides?(Bolt, method) }
+
+      raise TypeError, "#{name} must define #{needed.join(' or ')}, as it has #{@offer['window'] ? 'a' : 'no'} `window`"
+    end
 
     def serve
       Thread.new { @outboxes.each { |outbox| outbox.due = true } while sleep(progress_secs / 2) }
@@ -78,13 +97,33 @@ module Rainband
     def process(call, outbox)
       rows, first = call.values_at("tuples", "first")
       source = @sources[call.values_at("comp", "stream", "task")]
-      outbox.open(call["call"], first...(first + rows.size), turn_each: !@wants_batches)
-      if @wants_batches
+      outbox.open(call["call"], first...(first + rows.size), turn_each: call.key?("kind") || !@wants_batches)
+      if call.key?("kind")
+        process_own(call["kind"], rows, first, outbox)
+      elsif @wants_batches
         take_turn(outbox) { @component.process_batch(rows.map.with_index(first) { Tuple.new(_1, _2, source) }) }
       else
         process_each(rows, first, source, outbox)
       end
       outbox.close
+    end
+
+    # Handles windows or expired keys.
+    def process_own(kind, rows, first, outbox)
+      rows.each.with_index(first) do |row, id|
+        take_turn(outbox) do
+          kind == "window" ? @component.process_window(window(id, *row)) : @component.process_expired(*row)
+        end
+        outbox.end_turn
+      end
+    end
+
+    def window(id, key, start, stop, runs)
+      tuples = runs.flat_map do |*origin, rows|
+        source = @sources[origin]
+        rows.map { |values| Tuple.new(values, id, source) }
+      end
+      Window.new(id, key, start, stop, tuples)
     end
 
     # The hot loop, which a block would slow down.

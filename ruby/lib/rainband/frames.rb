@@ -35,7 +35,7 @@ module Rainband
       # Reads a message from its bytes.
       def parse(line)
         line = unescape_lone_surrogates(line) if line.include?("\\u")
-        JSON.parse(line.force_encoding(Encoding::UTF_8), max_nesting: false)
+        JSON.parse(line.force_encoding(Encoding::UTF_8), max_nesting: false, allow_nan: true)
       end
 
       private

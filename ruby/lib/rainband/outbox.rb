@@ -45,7 +45,7 @@ module Rainband
     def close(error = nil)
       @lock.synchronize do
         @limit = 0
-        send_entries(@entries.size, Frames.message("done", call: @call, error: error))
+        send_entries(@entries.size, @runner.state_frames + Frames.message("done", call: @call, error: error))
         @call = @turn_each = nil
         @inputs = NO_INPUTS
       end

@@ -67,7 +67,7 @@ module Rainband
 
     # Runs the user's setup, and answers the handshake.
     def start
-      @component.setup(conf, context)
+      setup
       batch = { version: VERSION, role: role, config: @component.class.config, **traits }
       wire.write(JSON.generate({ pid: Process.pid, batch: batch }) + Frames::TERMINATOR)
     end
@@ -75,6 +75,8 @@ module Rainband
     def close = @component.close
 
     private
+
+    def setup = @component.setup(conf, context)
 
     # Answers calls until HostGone is raised. Kernel#loop would swallow a StopIteration from user code.
     def serve

@@ -14,6 +14,12 @@ module Rainband
     # Hears that a record was fully processed, or was dead-lettered.
     def ack(id); end
 
+    # Returns any JSON value for the place just past all that was emitted. Define +seek+ too.
+    def position; end
+
+    # Resumes from a saved position. This follows +setup+, except on a fresh start.
+    def seek(position); end
+
     # Hears that +next_tuple+ is about to be called, at the start or after a pause.
     def activate; end
 

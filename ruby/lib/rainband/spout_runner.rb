@@ -2,6 +2,7 @@
 
 require_relative "record_ids"
 require_relative "runner"
+require_relative "saved"
 
 module Rainband
   # Answers next, activate and deactivate calls. Any thread may emit.
@@ -18,6 +19,9 @@ module Rainband
     def initialize(spout, wire, handshake)
       super
       raise TypeError, "#{spout.class} must define next_tuple" unless overrides?(Spout, :next_tuple)
+
+      @resumable = overrides?(Spout, :position)
+      raise TypeError, "#{spout.class} must define both position and seek" if @resumable != overrides?(Spout, :seek)
 
       @hears_fails = spout.respond_to?(:fail)
       @hears_acks = @hears_fails || overrides?(Spout, :ack) # acks also release the ids that were held for +fail+
@@ -36,6 +40,7 @@ module Rainband
 
     def handle(call)
       case call["command"]
+      when "position" then return report_position(call["call"])
       when "activate" then @component.activate
       when "deactivate" then @component.deactivate
       else
@@ -73,7 +78,19 @@ module Rainband
     private
 
     def role = "spout"
-    def traits = { ack: @hears_acks, fail: @hears_fails }
+    def traits = { ack: @hears_acks, fail: @hears_fails, resumable: @resumable }
+
+    def setup
+      super
+      @component.seek(@offer["position"]) if @resumable && @offer.key?("position")
+    end
+
+    def report_position(call)
+      done = %({"command":"done","call":#{call},"position":#{Saved.text(@component.position)}}#{Frames::TERMINATOR})
+      @lock.synchronize { flush(done) }
+    rescue UnsendableError => e
+      raise UnsendableError, "cannot save the position: #{e.message}"
+    end
 
     def add(route, text, id)
       run = @runs.last

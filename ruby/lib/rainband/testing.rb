@@ -38,14 +38,14 @@ module Rainband
       # Each of +logs+ is a level and a message.
       attr_reader :emitted, :logs, :errors, :metrics
 
-      def initialize(component, role, conf, tasks)
+      def initialize(component, offer, conf, tasks)
         @emitted = []
         @logs = []
         @errors = []
         @metrics = {}
         @calls = 0
         conf = conf.transform_keys(&:to_s)
-        offer = { "role" => role, "concurrency" => 1, "progress_ms" => 100, "pinned" => conf.keys }
+        offer = { **offer, "concurrency" => 1, "progress_ms" => 100, "pinned" => conf.keys }
         owners = TASKS.merge(tasks).transform_keys(&:to_s)
         context = { "taskid" => 1, "componentid" => owners["1"], "task->component" => owners }
         handshake = { "conf" => conf.merge("rainband.batch" => offer), "context" => context }
@@ -83,32 +83,49 @@ module Rainband
       end
     end
 
-    # Sets a bolt up and collects what it does. +fields+ names the values of its inputs.
+    # Sets a bolt up and collects what it does. +fields+ names the values of its inputs. +state+ is true, or the
+    # entries to start from, for a bolt with state; +window+ is true for a windowed one.
     class BoltTester < Tester
       # +acked+ holds the values of inputs; the others hold a Failure for each.
       attr_reader :acked, :failed, :rejected
 
-      def initialize(bolt, fields: [], conf: {}, tasks: {})
+      def initialize(bolt, fields: [], conf: {}, tasks: {}, state: false, window: false)
         @fields = fields
         @acked = []
         @failed = []
         @rejected = []
         @inputs = [nil] # by id
         @settled = {}
-        super(bolt, "bolt", conf, tasks)
+        @changes = []
+        @saved = (state == true ? {} : state.to_h { |key, value| [Saved.key(key), Saved.copy(value)] }) if state
+        super(bolt, { "role" => "bolt", "state" => !@saved.nil?, "window" => window }, conf, tasks)
+        restore(@saved.keys) if state
       end
+
+      # What is saved of the bolt's state.
+      def state = Saved.copy(@saved)
 
       # Hands the bolt one batch, each argument being the values of a tuple.
       def feed(*tuples, component: "source", stream: "default", fields: @fields)
         return self if tuples.empty?
 
         (@runner.context.sources[component] ||= {})[stream] ||= fields.map(&:to_s)
-        text = "[[#{tuples.map { |values| Values.row(values) }.join('],[')}]]"
-        first = @inputs.size
-        @inputs.concat(Frames.parse(text.b))
-        call("batch", first: first, tuples: Frames.parse(text.b), comp: component, stream: stream, task: 2)
-        acked.concat(settle(first...@inputs.size)) unless @traits["manual_ack"]
-        self
+        deliver(tuples, comp: component, stream: stream, task: 2)
+      end
+
+      # Hands the bolt one window, each argument being the values of a tuple. It may have a key:, start: and end:.
+      def feed_window(*tuples, **window)
+        (@runner.context.sources["source"] ||= {})["default"] ||= @fields.map(&:to_s)
+        row = [*window.values_at(:key, :start, :end), [["source", "default", 2, tuples]]]
+        deliver([row], kind: "window", comp: "tested", stream: "", task: 1)
+      end
+
+      # Lets a key of the state outlive its +ttl+.
+      def expire(key)
+        value = @saved.fetch(key = Saved.key(key))
+        @saved.delete(key)
+        restore([key])
+        @traits["expired"] ? deliver([[key, value]], kind: "expired", comp: "tested", stream: "", task: 1) : self
       end
 
       # These run +process_tick+ and +finish+, and raise if they do.
@@ -118,7 +135,49 @@ module Rainband
       private
 
       def call_and_raise(command)
-        call(command).tap { raise "#{command} failed: #{@done['error']}" if @done["error"] }
+        transact(command)
+        @done["error"] ? raise("#{command} failed: #{@done['error']}") : self
+      end
+
+      def deliver(tuples, **keys)
+        text = "[[#{tuples.map { |values| Values.row(values) }.join('],[')}]]"
+        ids = @inputs.size...(@inputs.size + tuples.size)
+        @inputs.concat(Frames.parse(text.b))
+        if transact("batch", first: ids.begin, tuples: Frames.parse(text.b), **keys)
+          acked.concat(settle(ids)) unless @traits["manual_ack"]
+        else
+          redeliver(settle(ids), tuples.size, keys)
+        end
+        self
+      end
+
+      def redeliver(rest, sent, keys)
+        return rest.empty? || deliver(rest, **keys) if rest.size < sent
+        return failed << Failure.new(rest.first, @done["error"]) if sent == 1
+
+        rest.each { |values| deliver([values], **keys) } # nobody was named, so each is tried alone
+      end
+
+      # Makes a call. As the worker would, undoes it and returns false if the bolt has state and failed.
+      def transact(command, **keys)
+        emits = emitted.size
+        settled = @settled.size
+        call(command, **keys)
+        changes = @changes.slice!(0..).map { |key, *value| [Saved.key(key), *value] }
+        @done["error"] ||= errors.last if changes.any? { |_, value| value.is_a?(Float) && value.nan? }
+        return commit(changes) unless @saved && (@done["error"] || @settled.size > settled)
+
+        emitted.slice!(emits..)
+        restore(changes.map(&:first))
+        false
+      end
+
+      def commit(changes) = changes.each { |key, *value| value.empty? ? @saved.delete(key) : @saved[key] = value[0] }
+
+      def restore(keys)
+        kept, gone = keys.partition { |key| @saved.key?(key) }
+        @runner.handle({ "command" => "state", "tuples" => kept.map { |key| [key, Saved.copy(@saved[key])] } })
+        @runner.handle({ "command" => "forget", "tuples" => gone.map { |key| [key] } })
       end
 
       def settle(ids)
@@ -128,6 +187,7 @@ module Rainband
       def receive(message)
         case message["command"]
         when "emit" then message["tuples"].zip(anchors_of_each(message)) { record(message, _1, _2, nil) }
+        when "state", "forget" then @changes.concat(message["tuples"])
         when "ack" then acked.concat(settle(message["ids"]))
         when "fail" then failed.concat(failures(message))
         when "reject" then rejected.concat(failures(message))
@@ -145,10 +205,11 @@ module Rainband
     end
 
     # Sets a spout up, activates it, and collects what it does. Its exceptions propagate.
+    # A resumable one seeks to +position+ first, if that is given.
     class SpoutTester < Tester
-      def initialize(spout, conf: {}, tasks: {})
+      def initialize(spout, conf: {}, tasks: {}, position: nil)
         @pending = [] # each id, and what stands for it
-        super(spout, "spout", conf, tasks)
+        super(spout, { "role" => "spout", "position" => Saved.copy(position) }.compact, conf, tasks)
         @runner.ids.keep = true
         activate
       end
@@ -165,6 +226,9 @@ module Rainband
         end
         emitted.drop(start).map(&:values)
       end
+
+      # The position that a checkpoint would save now.
+      def position = call("position").then { @done["position"] }
 
       def ack(*ids) = call("next", max: 0, acks: ids.map { |id| take(id) })
 

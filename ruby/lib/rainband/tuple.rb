@@ -9,6 +9,10 @@ module Rainband
     end
   end
 
+  # The tuples of one window, in order. +key+ is the grouping value, or nil unless the grouping is by fields.
+  # +start+ and +end+ are epoch milliseconds, or nil for a count window.
+  Window = Struct.new(:id, :key, :start, :end, :tuples)
+
   # One input. Read it as <tt>tup.values</tt>, <tt>tup["field"]</tt> or <tt>tup[0]</tt>, or match it as a pattern.
   class Tuple
     attr_reader :values, :id
