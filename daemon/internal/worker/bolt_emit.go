@@ -109,7 +109,7 @@ func (b *boltLife) emitEach(e *checked, first component.TupleID, counts []int) {
 		}
 		from += count
 	}
-	b.emitted.Add(uint64(sent))
+	b.countEmitted(e, sent)
 }
 
 func (b *boltLife) emitAnchored(e *checked, from, to int, ids []component.TupleID) {
@@ -184,6 +184,7 @@ type waitingRun struct {
 // sendWaiting sends the emits of a delivery that has settled, but for those of tuples that failed.
 func (b *boltLife) sendWaiting(d *delivery) {
 	var unused uint64
+	var last *checked
 	count := 0
 	for _, run := range d.waiting {
 		if (d.lost != nil && d.lost[run.position]) || (run.sent != nil && *run.sent) {
@@ -193,8 +194,12 @@ func (b *boltLife) sendWaiting(d *delivery) {
 			*run.sent = true
 		}
 		b.route(run.checked, run.from, run.to, anchor{edges: &unused})
+		if run.checked != last {
+			b.countEmitted(last, count)
+			last, count = run.checked, 0
+		}
 		count += run.to - run.from
 	}
-	b.emitted.Add(uint64(count))
+	b.countEmitted(last, count)
 	d.waiting = nil
 }

@@ -64,6 +64,7 @@ func (b *boltLife) noteSettled(d *delivery, count int) {
 		d.call.lastProgress = now
 	}
 	if b.held.noteSettled(d, count, now); d.unsettled == 0 {
+		b.observe(&b.process, d.given, min(count, 1)*len(d.settled))
 		b.wake.raise()
 	}
 }
@@ -168,6 +169,7 @@ func (b *boltLife) Done(id component.CallID, err error) {
 		b.report(err)
 	}
 	b.calls = slices.Delete(b.calls, i, i+1)
+	b.timeCalls(c)
 	if next := b.info.Concurrency - 1; i <= next && next < len(b.calls) { // a pipelined call starts now
 		b.calls[next].began, b.calls[next].lastProgress = now, b.now()
 	}

@@ -57,7 +57,7 @@ func (p *planner) publish() step {
 		if err != nil {
 			return component.FatalError{Err: err}
 		}
-		if err := p.publisher.Publish(p.ctx, publication); err != nil {
+		if err := p.timedPublish(publication); err != nil {
 			return err
 		}
 		p.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"sort"
 	"time"
 
+	"rainband/daemon/internal/worker/meter"
 	"rainband/multilang/component"
 )
 
@@ -26,13 +27,14 @@ type delivery struct {
 
 	// heldSince is when the clock of held tuples last restarted, and allowed replaces their timeout.
 	heldSince, allowed time.Duration
+	given              time.Duration // by meter.Now
 }
 
 func newDelivery(b *batch, first component.TupleID) *delivery {
 	count := b.tuples.Len()
 	counters := make([]int32, 2*len(b.spans))
 	d := &delivery{
-		batch: b, first: first, settled: make([]bool, count), unsettled: count,
+		batch: b, first: first, settled: make([]bool, count), unsettled: count, given: meter.Now(),
 		ends: counters[:len(b.spans)], left: counters[len(b.spans):],
 	}
 	var end int32

@@ -37,6 +37,7 @@ func (t *task) check(emission *component.Emission) checked {
 			e.problems[i] = err
 		}
 	}
+	t.offerToTaps(&e)
 	for i := 0; t.settings.Load().debug && i < count; i++ {
 		t.log.Info(fmt.Sprintf("emit %s %.1000s", e.streamName(), emission.Tuples.At(i)))
 	}
@@ -87,7 +88,7 @@ func (t *task) route(e *checked, from, to int, a anchor) {
 
 func (t *task) send(e *checked, from, to int, a anchor) {
 	t.route(e, from, to, a)
-	t.emitted.Add(uint64(to - from))
+	t.countEmitted(e, to-from)
 }
 
 // emitRecords emits tuples that come from no input. isTracked picks those that get a tree. A bad
@@ -111,7 +112,7 @@ func (t *task) emitRecords(e *checked, from, to int, of *emitted, isTracked func
 				of.tuples.AppendRange(&e.Tuples, 0, e.Tuples.Len())
 			}
 			t.origin.track(of, from, end, func(i int, a anchor) { t.route(e, i, i+1, a) })
-			t.emitted.Add(uint64(end - from))
+			t.countEmitted(e, end-from)
 		} else {
 			t.send(e, from, end, anchor{edges: &unused})
 		}

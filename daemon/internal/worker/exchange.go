@@ -1,17 +1,16 @@
 package worker
 
 import (
-	"sync/atomic"
-
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker/checkpoint"
+	"rainband/daemon/internal/worker/meter"
 )
 
 // This file moves batches, news, credit, markers and the keeper's messages between tasks, in this
 // worker or another.
 
 // send delivers parcels in order, waiting for credit. blocked, if not nil, is raised during a wait.
-func (f *flow) send(parcels []parcel, phase int, blocked *atomic.Int32) {
+func (f *flow) send(parcels []parcel, phase int, blocked *meter.Stopwatch) {
 	for _, p := range parcels {
 		credit, cost := &f.credit[p.lane.to][phase], p.batch.cost()
 		if credit.take(cost, p.lane.closesCycle) != nil && !f.await(credit, cost, blocked) {
@@ -27,7 +26,7 @@ func (f *flow) send(parcels []parcel, phase int, blocked *atomic.Int32) {
 	}
 }
 
-func (f *flow) await(credit *account, cost credit, blocked *atomic.Int32) bool {
+func (f *flow) await(credit *account, cost credit, blocked *meter.Stopwatch) bool {
 	if blocked != nil {
 		blocked.Add(1)
 		defer blocked.Add(-1)

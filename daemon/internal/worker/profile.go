@@ -23,6 +23,7 @@ type profile struct {
 	log      *slog.Logger
 	settings atomic.Pointer[settings]
 	record
+	gauges
 
 	opened, finite atomic.Bool
 	// failures counts the lives in a row that ended badly. It belongs to the task's goroutine.
@@ -37,6 +38,7 @@ func newProfile(w *Worker, spec *topology.Component, id int) (*profile, error) {
 	p := &profile{id: id, spec: resolved, log: w.options.Log.With("component", spec.ID, "task", id)}
 	p.info = p.describe(w, conf)
 	p.declare(nil)
+	p.prepare(w.top, spec)
 	return p, nil
 }
 

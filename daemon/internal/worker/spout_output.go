@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 
+	"rainband/daemon/internal/worker/meter"
 	"rainband/multilang/component"
 )
 
@@ -18,7 +19,7 @@ func (s *spoutLife) Emit(emission component.Emission, ids []component.RecordID) 
 	s.emittedAny = true
 	e := s.check(&emission)
 	tracking := s.flow.tracking
-	of := &emitted{life: s.number}
+	of := &emitted{life: s.number, at: meter.Now()}
 	if tracking || s.traits.Acks {
 		of.ids = cloneIDs(ids)
 	}
@@ -38,6 +39,7 @@ func (s *spoutLife) Emit(emission component.Emission, ids []component.RecordID) 
 	}
 	if s.flow.exactlyOnce {
 		s.unsavedRecords += uint64(count)
+		s.unsavedRuns = append(s.unsavedRuns, completions{of.at, count})
 	}
 	return e.receivers
 }

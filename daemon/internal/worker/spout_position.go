@@ -72,10 +72,14 @@ func (s *spoutLife) joinCheckpoint(ending checkpoint.Marker) (mayEmit bool, err 
 	}
 	s.passMarker(barrier, func() (*checkpoint.Part, func(uint64)) {
 		ids, records, emitted := s.unsavedIDs, s.unsavedRecords, s.emittedAny
-		s.unsavedIDs, s.unsavedRecords = nil, 0
+		runs := s.unsavedRuns
+		s.unsavedIDs, s.unsavedRecords, s.unsavedRuns = nil, 0, nil
 		return &checkpoint.Part{Task: checkpoint.Task{Position: position}, Emitted: emitted}, func(uint64) {
 			s.committed, s.worked = position, s.worked || records > 0
 			s.acked.Add(records)
+			for _, run := range runs {
+				run.flush(s.task)
+			}
 			s.origin.ackAtOnce(ids...)
 		}
 	})

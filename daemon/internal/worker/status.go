@@ -1,6 +1,10 @@
 package worker
 
-import "time"
+import (
+	"time"
+
+	"rainband/daemon/internal/worker/meter"
+)
 
 // Status is a snapshot of a worker and its tasks.
 type Status struct {
@@ -49,6 +53,9 @@ type TaskStatus struct {
 	// Read and Total give a spout's position in a finite input; both are zero if it is unknown.
 	Read  int64 `json:"read,omitempty"`
 	Total int64 `json:"total,omitempty"`
+
+	// Reading is set only by [Worker.Measure].
+	Reading *meter.Reading `json:"reading,omitempty"`
 
 	// Metrics is the component's own counters and gauges.
 	Metrics map[string]float64 `json:"metrics,omitempty"`

@@ -17,8 +17,7 @@ type task struct {
 	inbox  *inbox // nil for a spout
 
 	// clock is the task's own time, which stands still while it waits for a receiver.
-	clock   atomic.Int64
-	blocked atomic.Int32
+	clock atomic.Int64
 	// stalledFor belongs to the flow's watchdog.
 	stalledFor time.Duration
 
@@ -102,7 +101,7 @@ func (t *task) flush() {
 	}
 	told.updates = append(told.updates, held...)
 	t.flow.tell(&told)
-	t.flow.send(parcels, t.phase, &t.blocked)
+	t.flow.send(t.countSent(parcels), t.phase, &t.blocked)
 	t.mu.Lock()
 	t.flushing = false
 	t.mu.Unlock()

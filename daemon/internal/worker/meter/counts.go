@@ -1,7 +1,10 @@
 // Package meter holds what a worker measures and lets others see: counts, histograms, taps and log levels.
 package meter
 
-import "maps"
+import (
+	"maps"
+	"time"
+)
 
 // Counts is everything about a task that only grows. Times are in seconds.
 type Counts struct {
@@ -35,11 +38,11 @@ type Counts struct {
 	Edges   map[Edge]uint64   `json:"edges,omitempty"`
 }
 
-// Edge names the way from a task to a bolt: the bolt's id, a space, and the stream.
+// Edge names the way from a task to a bolt: the bolt's id, a slash, and the stream.
 type Edge string
 
 // EdgeTo returns the edge along a stream to a bolt.
-func EdgeTo(bolt, stream string) Edge { return Edge(bolt + " " + stream) }
+func EdgeTo(bolt, stream string) Edge { return Edge(bolt + "/" + stream) }
 
 // Plus returns the sum of two counts.
 func (c *Counts) Plus(other *Counts) Counts { return c.combine(other, 1) }
@@ -80,4 +83,19 @@ func combineMaps[K comparable](one, other map[K]uint64, sign int) map[K]uint64 {
 		result[key] += uint64(sign) * count
 	}
 	return result
+}
+
+// Reading is what a task has counted, with what it holds now.
+type Reading struct {
+	// Total runs from the worker's start, and Recent covers about the last ten seconds, but for CPU.
+	Total  Counts `json:"total"`
+	Recent Counts `json:"recent"`
+	// Started is when Total began.
+	Started time.Time `json:"started"`
+	// Oldest is the age of the oldest tuple that a bolt has in hand, and CheckpointAge that of its last save.
+	Oldest        float64  `json:"oldest"`
+	CheckpointAge *float64 `json:"checkpoint_age,omitempty"`
+	// Cores is the recent CPU of its children, and Memory their resident bytes.
+	Cores  float64 `json:"cores"`
+	Memory int64   `json:"memory"`
 }

@@ -1,7 +1,10 @@
 package meter
 
 import (
+	"context"
 	"log/slog"
+	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -11,4 +14,60 @@ type LogLevel struct {
 	Level     slog.Level `json:"level"`
 	// Until is when it lapses; zero is never. One that has lapsed removes any other for its component.
 	Until time.Time `json:"until,omitzero"`
+}
+
+func (l LogLevel) lapsed() bool { return !l.Until.IsZero() && time.Now().After(l.Until) }
+
+// InForce returns the levels that have not lapsed.
+func InForce(levels []LogLevel) []LogLevel {
+	return slices.DeleteFunc(append([]LogLevel{}, levels...), LogLevel.lapsed)
+}
+
+// WithLevel returns levels with one set or removed.
+func WithLevel(levels []LogLevel, level LogLevel) []LogLevel {
+	others := slices.DeleteFunc(slices.Clone(levels), func(old LogLevel) bool { return old.Component == level.Component })
+	return InForce(append(others, level))
+}
+
+// Levels decides what a running worker logs.
+type Levels struct{ set atomic.Pointer[[]LogLevel] }
+
+// Set replaces all the levels.
+func (l *Levels) Set(levels []LogLevel) { l.set.Store(&levels) }
+
+// Logger returns a logger that obeys the levels, and log's own where none applies.
+func (l *Levels) Logger(log *slog.Logger) *slog.Logger {
+	return slog.New(levelled{Handler: log.Handler(), levels: l})
+}
+
+type levelled struct {
+	slog.Handler
+	levels    *Levels
+	component string
+}
+
+func (h levelled) Enabled(ctx context.Context, level slog.Level) bool {
+	if set := h.levels.set.Load(); set != nil {
+		for _, name := range [...]string{h.component, ""} {
+			if at := slices.IndexFunc(*set, func(l LogLevel) bool { return l.Component == name && !l.lapsed() }); at >= 0 {
+				return level >= (*set)[at].Level
+			}
+		}
+	}
+	return h.Handler.Enabled(ctx, level)
+}
+
+func (h levelled) WithAttrs(attrs []slog.Attr) slog.Handler {
+	for _, attr := range attrs {
+		if attr.Key == "component" {
+			h.component = attr.Value.String()
+		}
+	}
+	h.Handler = h.Handler.WithAttrs(attrs)
+	return h
+}
+
+func (h levelled) WithGroup(name string) slog.Handler {
+	h.Handler = h.Handler.WithGroup(name)
+	return h
 }
