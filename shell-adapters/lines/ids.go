@@ -17,6 +17,9 @@ func NewIDs(count int) IDs {
 	return IDs{List: make([]component.RecordID, 0, count), digits: make([]byte, 0, 8*count)}
 }
 
+// Reset empties the list, keeping its memory.
+func (ids *IDs) Reset() { ids.List, ids.digits = ids.List[:0], ids.digits[:0] }
+
 // Add appends one id.
 func (ids *IDs) Add(number int64) {
 	start := len(ids.digits)

@@ -91,21 +91,6 @@ func TestAnOverlongLineIsMeasuredButNotKept(t *testing.T) {
 	}
 }
 
-func TestSendDoesNotHoldALineBackForAnUnfinishedOne(t *testing.T) {
-	reader, writer := io.Pipe()
-	chunks, result := make(chan Chunk), make(chan error, 1)
-	go func() { result <- NewReader(reader, 100).Send(t.Context(), chunks) }()
-	_, _ = writer.Write([]byte("a\nb\nc"))
-	if got := (<-chunks).Lines; len(got) != 2 || string(got[0].Text) != "a" || string(got[1].Text) != "b" {
-		t.Errorf("got %v", got)
-	}
-	broken := errors.New("broken")
-	writer.CloseWithError(broken)
-	if err := <-result; !errors.Is(err, broken) {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestTailStart(t *testing.T) {
 	long := strings.Repeat("x", 2*bufferSize+5)
 	for text, want := range map[string]int64{"": 0, "a": 0, "a\n": 2, "a\nb": 2, "a\n" + long: 2, long: 0} {

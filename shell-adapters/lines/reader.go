@@ -17,7 +17,7 @@ const (
 )
 
 // ErrWideText is returned for input in UTF-16 or UTF-32, most of which would pass for UTF-8 full of NULs.
-var ErrWideText = errors.New("the text is UTF-16 or UTF-32, not UTF-8; convert it with iconv")
+var ErrWideText = errors.New("the text is UTF-16 or UTF-32, not UTF-8; convert it with iconv, or give the `file` spout `encoding: utf-16`")
 
 // Line is one line, without its ending.
 type Line struct {
@@ -36,6 +36,7 @@ type Reader struct {
 	input          *bufio.Reader
 	limit          int
 	number, offset int64
+	unended        bool
 }
 
 // NewReader reads lines of up to limit bytes.
@@ -48,6 +49,12 @@ func (r *Reader) Continue(lines, offset int64) { r.number, r.offset = lines, off
 
 // Offset returns how many bytes the lines so far took up.
 func (r *Reader) Offset() int64 { return r.offset }
+
+// Number returns how many lines there have been.
+func (r *Reader) Number() int64 { return r.number }
+
+// Unended reports whether the last line had no newline.
+func (r *Reader) Unended() bool { return r.unended }
 
 // Ready reports whether Next can return a line without reading.
 func (r *Reader) Ready() bool {
@@ -99,7 +106,7 @@ func (r *Reader) readRest(part []byte, err error) (text []byte, size int64, _ er
 		part, err = r.input.ReadSlice('\n')
 	}
 	if errors.Is(err, io.EOF) && size > 0 {
-		err = nil
+		err, r.unended = nil, true
 	}
 	return bytes.Join(parts, nil), size, err
 }

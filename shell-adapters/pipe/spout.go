@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/term"
@@ -36,68 +37,80 @@ const outliveTools = `trap 'exit 143' TERM; `
 
 const indexVariable = "RAINBAND_TASK_INDEX"
 
-// readAhead is in chunks. A terminal yields only 4 KB at a time.
+// readAhead is in arrivals. A terminal yields only 4 KB at a time.
 const readAhead = 32
 
 // NewSpout returns a spout that emits the lines of its command, and ends when the command succeeds.
 func NewSpout(spec Spec) component.Spout { return &spout{spec: spec} }
 
 type spout struct {
+	spool.Feed
 	spec   Spec
 	script *script
 	task   *component.Task
-	feed   *spool.Feed
-	chunks chan lines.Chunk
-	// idle keeps parallel tasks from each emitting the same lines.
-	idle bool
-
-	ctx     context.Context
-	cancel  context.CancelFunc
-	running *run
 }
 
 func (s *spout) Open(ctx context.Context, task *component.Task, out component.SpoutOutput) (component.SpoutTraits, error) {
 	s.task = task
-	s.ctx, s.cancel = context.WithCancel(ctx)
-	fields := task.Outputs[component.DefaultStream]
 	var err error
 	s.script, err = s.spec.parse()
-	if err = cmp.Or(err, checkOutputs(s.spec, fields)); err != nil {
+	if err = cmp.Or(err, checkOutputs(s.spec, task.Outputs[component.DefaultStream])); err != nil {
 		return component.SpoutTraits{}, component.FatalError{Err: err}
 	}
 	if err := s.script.findPrograms(ctx, task); err != nil {
 		return component.SpoutTraits{}, err
 	}
-	s.chunks = make(chan lines.Chunk, readAhead)
-	if s.idle = task.Index > 0 && !strings.Contains(s.spec.Command, indexVariable); s.idle {
+	run := s.run
+	if task.Index > 0 && !strings.Contains(s.spec.Command, indexVariable) { // or each task would emit the same lines
 		task.Log.Warn("this task is idle: only a command that uses $" + indexVariable + " to pick its share runs in parallel")
-		close(s.chunks)
+		run = func(context.Context, chan<- spool.Arrival) error { return nil }
 	}
-	s.feed, err = spool.NewFeed(task, out, spool.Source{
-		Name: "output of `" + s.spec.Command + "`", Chunks: s.chunks, Decode: newDecoder(s.spec, fields).decode,
+	return s.Begin(ctx, task, out, spool.Source{
+		Start: func() (spool.Run, error) { return run, nil }, Once: s.spec.Command, ReadAhead: readAhead,
 	})
-	return component.SpoutTraits{Acks: true}, err
 }
 
-// SetActive starts the command the first time. While the spout is inactive, the command's writes block.
-func (s *spout) SetActive(active bool) error {
-	if !active || s.running != nil || s.idle {
-		return nil
+// run runs the command once. While the spout is inactive, the command's writes block.
+func (s *spout) run(ctx context.Context, arrivals chan<- spool.Arrival) error {
+	life, kill := context.WithCancel(context.WithoutCancel(ctx))
+	defer kill()
+	output, err := s.start(life)
+	if err != nil {
+		return err
 	}
+	defer output.close()
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-output.running.Exited():
+		default:
+			_ = syscall.Kill(-output.running.Pid(), syscall.SIGTERM)
+		}
+		time.AfterFunc(s.task.StopGrace, kill)
+	})()
+	name := "output of `" + s.spec.Command + "`"
+	decoder := newDecoder(s.spec, s.task.Outputs[component.DefaultStream])
+	err = spool.Send(name, lines.NewReader(output, s.task.MaxMessageBytes), decoder.decode, arrivals)
+	if errors.Is(err, lines.ErrWideText) {
+		return component.FatalError{Err: fmt.Errorf("%s: %w", name, err)}
+	}
+	return err
+}
+
+func (s *spout) start(ctx context.Context) (*commandOutput, error) {
 	reading, writing, err := pty.Open()
 	if err != nil {
-		return fmt.Errorf("cannot open a terminal for `%s`: %w", s.spec.Command, err)
+		return nil, fmt.Errorf("cannot open a terminal for `%s`: %w", s.spec.Command, err)
 	}
 	defer func() { _ = writing.Close() }()
+	output := &commandOutput{terminal: reading}
 	if _, err = term.MakeRaw(int(writing.Fd())); err == nil {
-		s.running, err = s.script.start(s.ctx, s.processSpec(writing))
+		output.running, err = s.script.start(ctx, s.processSpec(writing))
 	}
 	if err != nil {
-		return errors.Join(err, reading.Close())
+		return nil, errors.Join(err, reading.Close())
 	}
-	_ = s.running.Stdin.Close()
-	go s.read(reading)
-	return nil
+	_ = output.running.Stdin.Close()
+	return output, nil
 }
 
 func (s *spout) processSpec(stdout *os.File) process.Spec {
@@ -109,21 +122,6 @@ func (s *spout) processSpec(stdout *os.File) process.Spec {
 	share := []string{fmt.Sprint(indexVariable+"=", s.task.Index), fmt.Sprint("RAINBAND_TASK_COUNT=", s.task.Count)}
 	return process.Spec{
 		Argv: argv, Dir: s.task.Dir, Env: slices.Concat(s.task.Env, plainEnv, share), Log: s.task.Log, Stdout: stdout,
-	}
-}
-
-func (s *spout) read(terminal *os.File) {
-	defer close(s.chunks)
-	defer func() { _ = terminal.Close() }()
-	err := lines.NewReader(&commandOutput{terminal: terminal, running: s.running}, s.task.MaxMessageBytes).Send(s.ctx, s.chunks)
-	if errors.Is(err, lines.ErrWideText) {
-		err = component.FatalError{Err: fmt.Errorf("output of `%s`: %w", s.spec.Command, err)}
-	}
-	if err != nil {
-		select {
-		case s.chunks <- lines.Chunk{Err: err}:
-		case <-s.ctx.Done():
-		}
 	}
 }
 
@@ -147,24 +145,7 @@ func (c *commandOutput) Read(into []byte) (int, error) {
 	return count, err
 }
 
-func (s *spout) Next(request component.Request) (bool, error) { return s.feed.Next(request) }
-
-func (s *spout) Close() error {
-	if s.cancel != nil {
-		defer s.cancel()
-	}
-	if s.feed == nil {
-		return nil
-	}
-	var saveErr error
-	if s.running != nil {
-		select {
-		case <-s.running.Exited():
-		default:
-			_ = syscall.Kill(-s.running.Pid(), syscall.SIGTERM)
-		}
-		saveErr = s.feed.Save(s.task.StopGrace)
-		s.running.release()
-	}
-	return errors.Join(saveErr, s.feed.Close())
+func (c *commandOutput) close() {
+	c.running.release()
+	_ = c.terminal.Close()
 }

@@ -1,11 +1,13 @@
 package spool
 
 import (
-	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"rainband/multilang/component"
@@ -16,123 +18,254 @@ const (
 	// maxBytes bounds the spool of one task. Its source waits while the spool is full.
 	maxBytes  = 256 << 20
 	turnBytes = 256 << 10
-	idleWait  = 40 * time.Millisecond
+	// rejectBytes is what a rejected record counts for in a turn.
+	rejectBytes = 1 << 10
+	idleWait    = 40 * time.Millisecond
 )
 
-// Source is a stream of lines that cannot be read twice.
-type Source struct {
-	// Name starts the message about a line that Decode refuses.
-	Name string
-	// Chunks is closed at the end of the stream.
-	Chunks <-chan lines.Chunk
-	// Decode adds the tuple of one line, if it has one.
-	Decode func(into *component.Tuples, line []byte) error
-}
-
-// Feed does the work of a spout over a Source. The spout's traits must ask for acks.
+// Feed is embedded by a spout over a [Source]. It provides everything but Open, which calls Begin.
 type Feed struct {
-	source Source
+	ctx    context.Context
+	task   *component.Task
 	out    component.SpoutOutput
-	spool  *Spool
-	// backlog is spooled but not yet emitted; next is the number of its first record.
-	backlog component.Tuples
-	next    int64
-	// exhausted says that Chunks is closed, and fault that the source failed.
-	exhausted bool
-	fault     error
+	source Source
+	spool  *spool
+	limit  int64
+	// running is nil until the source is started.
+	running *running
+
+	// backlog is spooled but not yet emitted. Records from loaded on are only on disk.
+	backlog      []frame
+	next, loaded int64
+	// closed says that the source has nothing more to give, and fault why, if it failed.
+	closed   bool
+	fault    error
+	stopping bool
+	// ended is the digest of Source.Once, if the last record emitted was its end.
+	ended string
 }
 
-// NewFeed opens the task's spool.
-func NewFeed(task *component.Task, out component.SpoutOutput, source Source) (*Feed, error) {
+type position struct {
+	Spool string `json:"spool"`
+	Next  int64  `json:"next"`
+	Ended string `json:"ended,omitempty"`
+}
+
+// Begin opens the task's spool at its position, and starts the source or takes it over from an earlier life.
+func (f *Feed) Begin(ctx context.Context, task *component.Task, out component.SpoutOutput, source Source) (component.SpoutTraits, error) {
+	traits := component.SpoutTraits{Resumable: true}
 	if task.DataDir == "" {
-		return nil, component.FatalError{Err: errors.New("the task has no data folder for its spool")}
+		return traits, component.FatalError{Err: errors.New("the task has no data folder for its spool")}
 	}
-	spool, err := Open(filepath.Join(task.DataDir, "spool"), maxBytes)
+	if source.Once != "" {
+		source.Once = fmt.Sprintf("%.8x", sha256.Sum256([]byte(source.Once)))
+	}
+	opened, err := openSpool(ctx, filepath.Join(task.DataDir, "spool"))
 	if err != nil {
-		return nil, spoolFault(err)
+		return traits, spoolFault(err)
 	}
-	return &Feed{source: source, out: out, spool: spool}, nil
+	*f = Feed{ctx: ctx, task: task, out: out, source: source, spool: opened, limit: maxBytes}
+	f.seek()
+	if earlier, found := sources.Load(opened.folder.Name()); found {
+		f.running, _ = earlier.(*running)
+	} else if source.Once == "" {
+		err = f.start()
+	}
+	if err != nil {
+		f.spool = nil
+		return traits, errors.Join(err, opened.close())
+	}
+	return traits, nil
 }
 
-// Next is [component.Spout.Next]. What an earlier life left unacked comes first.
-func (f *Feed) Next(request component.Request) (ended bool, err error) {
-	for _, id := range request.Acks {
-		record, _ := strconv.ParseInt(string(id), 10, 64)
-		if err := f.spool.Ack(record); err != nil {
-			return false, spoolFault(err)
+func (f *Feed) seek() {
+	f.next = f.spool.committed
+	var saved position
+	if f.task.Index < len(f.task.Positions) && json.Unmarshal(f.task.Positions[f.task.Index], &saved) == nil {
+		if saved.Spool == f.spool.id {
+			f.next, f.ended = max(f.next, saved.Next), saved.Ended
+		} else {
+			f.task.Log.Warn("the spool that its position refers to is gone, and with it any records that were waiting there")
 		}
 	}
-	if request.Max > 0 && f.backlog.Len() == 0 {
+	// A power failure may have taken records that were not synced. Their numbers are not used again.
+	f.loaded, f.spool.end = f.next, max(f.spool.end, f.next)
+}
+
+func (f *Feed) start() (err error) {
+	if f.running, err = start(f.source); err == nil {
+		sources.Store(f.spool.folder.Name(), f.running)
+	}
+	return err
+}
+
+// Next is [component.Spout.Next]. What is left in the spool comes first.
+func (f *Feed) Next(request component.Request) (ended bool, err error) {
+	if request.Max > 0 && len(f.backlog) == 0 {
 		if err := f.refill(); err != nil {
 			return false, err
 		}
 	}
-	if count := min(request.Max, f.backlog.Len()); count > 0 {
-		f.emit(count)
-	}
-	return f.exhausted && f.fault == nil && f.backlog.Len() == 0, nil
+	f.emit(request.Max)
+	return f.closed && f.fault == nil && f.next == f.spool.end, nil
 }
 
-func (f *Feed) emit(count int) {
-	ids := lines.NewIDs(count)
-	for range count {
-		ids.Add(f.next)
-		f.next++
-	}
-	f.out.Emit(component.Emission{Tuples: f.backlog.Slice(0, count)}, ids.List)
-	f.backlog = f.backlog.Slice(count, f.backlog.Len())
-}
-
-func (f *Feed) refill() (err error) {
-	if f.spool.Full() {
-		return nil
-	}
-	if f.backlog, f.next, err = f.spool.Recover(); err != nil || f.backlog.Len() > 0 {
-		return spoolFault(err)
-	}
-	if f.fault == nil {
-		return f.receive(idleWait)
-	}
-	// Ending this life any sooner would replay the records that are on their way.
-	if f.spool.Empty() {
-		return f.fault
+// SetActive emits what has been accepted before the spout rests, since it may never be asked again.
+func (f *Feed) SetActive(active bool) error {
+	for !active && len(f.backlog) > 0 {
+		f.emit(math.MaxInt)
 	}
 	return nil
 }
 
-// receive waits for a chunk, and makes a backlog of it and those behind it.
-func (f *Feed) receive(wait time.Duration) (err error) {
-	f.backlog = component.Tuples{}
-	for more := true; more; more = len(f.source.Chunks) > 0 && f.backlog.Size() < turnBytes {
+func (f *Feed) emit(most int) {
+	for size := 0; len(f.backlog) > 0 && most > 0 && size < turnBytes; {
+		head := &f.backlog[0]
+		count := int(min(int64(most), head.end()-head.first))
+		f.next, f.ended, most = head.first+int64(count), "", most-count
+		switch head.kind {
+		case rejectFrame:
+			f.out.Reject(errors.New(head.note), head.raw)
+		case endFrame:
+			f.ended = head.note
+		default:
+			ids := lines.NewIDs(count)
+			for i := range count {
+				ids.Add(head.first + int64(i))
+			}
+			f.out.Emit(component.Emission{Tuples: head.tuples.Slice(0, count)}, ids.List)
+			size += head.tuples.RangeSize(0, count)
+		}
+		if f.next == head.end() {
+			f.backlog = f.backlog[1:]
+		} else {
+			head.skip(count)
+		}
+	}
+}
+
+func (f *Feed) refill() (err error) {
+	if f.next < f.loaded {
+		f.out.Error(fmt.Errorf("%d records in %s are damaged, and lost", f.loaded-f.next, f.spool.folder.Name()))
+		f.next = f.loaded
+	}
+	switch {
+	case f.loaded < f.spool.end:
+		f.backlog, f.loaded, err = f.spool.from(f.loaded)
+		return spoolFault(err)
+	case f.fault != nil && f.spool.committed >= f.spool.end: // ending this life any sooner would replay records
+		sources.Delete(f.spool.folder.Name())
+		return f.fault
+	case f.closed || f.spool.size >= f.limit:
+		return nil
+	case f.source.Once != "" && f.ended == f.source.Once:
+		if f.closed = true; f.running == nil {
+			f.task.Log.Info("it ran to its end before the saved position, so it is not run again")
+		}
+		return nil
+	case f.running == nil:
+		if err := f.start(); err != nil {
+			return err
+		}
+	}
+	return f.receive(idleWait)
+}
+
+// receive waits for an arrival, and stores it with those that are behind it. One sync covers them all.
+func (f *Feed) receive(wait time.Duration) error {
+	frames, unconfirmed := f.running.held, f.running.held
+	var waiting []chan<- error
+	for size := 0; size < turnBytes; wait = 0 {
+		arrival, arrived := f.take(wait)
+		if !arrived {
+			break
+		}
+		if arrival.Stored != nil && f.stopping { // the spool may not outlast this run
+			arrival.Stored <- errStopped
+			continue
+		}
+		added := arrival.rejects
+		if arrival.Tuples.Len() > 0 {
+			added = append(added, frame{kind: tuplesFrame, tuples: arrival.Tuples})
+		}
+		frames, size = append(frames, added...), size+arrival.Tuples.Size()+len(arrival.rejects)*rejectBytes
+		if arrival.Stored != nil {
+			waiting = append(waiting, arrival.Stored)
+		} else {
+			unconfirmed = frames
+		}
+	}
+	if f.closed && f.fault == nil && f.source.Once != "" {
+		frames = append(frames, frame{kind: endFrame, note: f.source.Once})
+	}
+	var err error
+	if len(frames) > 0 {
+		err = f.spool.add(frames, len(waiting) > 0)
+	}
+	for _, stored := range waiting {
+		stored <- err
+	}
+	if err != nil { // a sender who was told can try again; the rest is kept for the next life
+		f.running.held = unconfirmed
+		return spoolFault(err)
+	}
+	f.running.held, f.backlog, f.loaded = nil, frames, f.spool.end
+	return nil
+}
+
+func (f *Feed) take(wait time.Duration) (arrival Arrival, arrived bool) {
+	select {
+	case arrival, arrived = <-f.running.arrivals:
+	default:
+		if wait == 0 {
+			return arrival, false
+		}
 		select {
-		case chunk, open := <-f.source.Chunks:
-			f.fault = cmp.Or(f.fault, chunk.Err)
-			f.exhausted = !open
-			f.decode(chunk.Lines)
+		case arrival, arrived = <-f.running.arrivals:
 		case <-time.After(wait):
+			return arrival, false
 		}
 	}
-	if f.backlog.Len() > 0 {
-		f.next, err = f.spool.Add(&f.backlog)
+	if !arrived {
+		f.closed, f.fault = true, f.running.result
 	}
-	return spoolFault(err)
+	return arrival, arrived
 }
 
-func (f *Feed) decode(arrived []lines.Line) {
-	for _, line := range arrived {
-		flaw := line.Flaw
-		if flaw == nil {
-			flaw = f.source.Decode(&f.backlog, line.Text)
-		}
-		if flaw != nil {
-			f.out.Reject(fmt.Errorf("%s:%d: %w", f.source.Name, line.Number, flaw), line.Text)
-		}
-	}
+// Position is [component.Resumable.Position].
+func (f *Feed) Position() (component.Position, error) {
+	return json.Marshal(position{Spool: f.spool.id, Next: f.next, Ended: f.ended})
 }
 
-// Save spools what a source that has been told to stop still delivers, for the next life.
-func (f *Feed) Save(patience time.Duration) error {
-	for deadline := time.Now().Add(patience); !f.exhausted && !f.spool.Full() && time.Now().Before(deadline); {
+// Committed is [component.Resumable.Committed].
+func (f *Feed) Committed(committed component.Position) error {
+	var at position
+	if err := json.Unmarshal(committed, &at); err != nil {
+		return err
+	}
+	return spoolFault(f.spool.commit(at.Next))
+}
+
+// Close stops the source and spools what it still delivers. If the life was cut short, the source is
+// left running for the next.
+func (f *Feed) Close() (err error) {
+	if f.spool == nil {
+		return nil
+	}
+	if f.running != nil && f.ctx.Err() == nil && !f.source.Lasting {
+		sources.Delete(f.spool.folder.Name())
+		f.running.stop()
+		if f.source.Once == "" || f.ended != f.source.Once {
+			err = f.save(f.task.StopGrace)
+		}
+		go f.running.refuse()
+	}
+	return errors.Join(err, f.spool.close())
+}
+
+func (f *Feed) save(patience time.Duration) error {
+	f.stopping = true
+	for deadline := time.Now().Add(patience); !f.closed && f.spool.size < f.limit && time.Now().Before(deadline); {
 		if err := f.receive(time.Until(deadline)); err != nil {
 			return err
 		}
@@ -140,13 +273,9 @@ func (f *Feed) Save(patience time.Duration) error {
 	return nil
 }
 
-// Close leaves only unacked records on disk.
-func (f *Feed) Close() error { return f.spool.Close() }
-
-// spoolFault is fatal, because a restart would carry on without the lines that could not be stored.
 func spoolFault(err error) error {
 	if err == nil {
 		return nil
 	}
-	return component.FatalError{Err: fmt.Errorf("cannot use the spool: %w", err)}
+	return fmt.Errorf("cannot use the spool: %w", err)
 }

@@ -1,173 +1,253 @@
-// Package spool lets a source that cannot be read twice replay. Records go to disk before they are
-// emitted and stay until they are acked, so the next life of the task can emit what is left.
+// Package spool lets a source that cannot be read twice replay and resume. Its records go to a log
+// on disk before they are emitted, a position is a record's number in that log, and the log is freed
+// up to each committed position.
 //
-// The files outlive a killed process. They are not synced: a pipe has nobody to promise that to.
+// The source itself belongs to the process, not to one life of its task, so a rollback neither closes
+// a listener nor runs a command again.
 package spool
 
 import (
-	"bytes"
-	"cmp"
+	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-
-	"rainband/multilang/component"
+	"syscall"
+	"time"
 )
 
 const (
-	suffix = ".jsonl"
-	// blockSize is the least that a file is taken to occupy, which also bounds the number of files.
-	blockSize = 4 << 10
+	segmentSuffix = ".log"
+	headSuffix    = ".head"
+	segmentBytes  = 2 << 20
+	lockPoll      = 10 * time.Millisecond
 )
 
-// Spool keeps each group of records in a file, a tuple on each line, and removes the file when the
-// last of them is acked. Records are numbered from 1 in each life. It serves one goroutine.
-type Spool struct {
-	dir         string
-	limit, size int64
-	leftovers   []string // files of earlier lives that are not recovered yet, oldest first
-	groups      []*group // in order of record number
-	lastFile    int64
-	lastRecord  int64
+// spool is a folder of segments, each named for the number of its first record, and an empty head
+// file whose name holds the spool's id and the committed position. It serves one goroutine.
+type spool struct {
+	folder *os.File // locked
+	id     string
+	// Records before committed are not needed again. end is the number that the next one gets.
+	committed, end int64
+	segments       []segment
+	size           int64
+	// current is the last segment, if this life started it and it has room. Nothing is ever added to
+	// the segment of an earlier life, whose end may be torn.
+	current *os.File
+	named   bool // the name of current is on disk
 }
 
-type group struct {
-	path    string
-	size    int64
-	first   int64
-	acked   []bool
-	unacked int
-}
+type segment struct{ first, size int64 }
 
-// Open finds what earlier lives left in dir. The spool is full at limit bytes.
-func Open(dir string, limit int64) (*Spool, error) {
+// openSpool waits until no other life holds dir.
+func openSpool(ctx context.Context, dir string) (*spool, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(dir)
+	folder, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	spool := &Spool{dir: dir, limit: limit}
-	for _, entry := range entries {
-		if number, err := strconv.ParseInt(strings.TrimSuffix(entry.Name(), suffix), 10, 64); err == nil {
-			spool.leftovers = append(spool.leftovers, filepath.Join(dir, entry.Name()))
-			spool.lastFile = number
-		}
+	s := &spool{folder: folder}
+	if err = s.lock(ctx); err == nil {
+		err = s.load()
 	}
-	return spool, nil
+	if err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return s, nil
 }
 
-// Full reports that nothing should be added until more is acked.
-func (s *Spool) Full() bool { return s.size >= s.limit }
-
-// Empty reports that every record of this life is acked.
-func (s *Spool) Empty() bool { return len(s.groups) == 0 }
-
-// Recover returns the oldest group that an earlier life left, and the number of its first record.
-// It returns no tuples when there is none.
-func (s *Spool) Recover() (tuples component.Tuples, first int64, err error) {
-	for len(s.leftovers) > 0 {
-		path := s.leftovers[0]
-		s.leftovers = s.leftovers[1:]
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return tuples, 0, err
+func (s *spool) lock(ctx context.Context) error {
+	for {
+		if err := syscall.Flock(int(s.folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err
 		}
-		// A line without its newline was torn by a crash, before anything in the file was emitted.
-		for line := range bytes.Lines(data[:bytes.LastIndexByte(data, '\n')+1]) {
-			if err := tuples.Append(line); err != nil {
-				return tuples, 0, fmt.Errorf("%s is damaged: %w", path, err)
-			}
-		}
-		if tuples.Len() > 0 {
-			return tuples, s.track(path, len(data), tuples.Len()), nil
-		}
-		if err := os.Remove(path); err != nil {
-			return tuples, 0, err
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("another task is using %s: %w", s.folder.Name(), ctx.Err())
+		case <-time.After(lockPoll):
 		}
 	}
-	return tuples, 0, nil
 }
 
-// Add stores one or more tuples, and returns the number of the first.
-func (s *Spool) Add(tuples *component.Tuples) (first int64, err error) {
-	data := make([]byte, 0, tuples.Size())
-	for i := range tuples.Len() {
-		data = append(append(data, tuples.At(i)...), '\n')
-	}
-	s.lastFile++
-	path := filepath.Join(s.dir, fmt.Sprintf("%016d%s", s.lastFile, suffix))
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		return 0, err
-	}
-	return s.track(path, len(data), tuples.Len()), nil
-}
-
-func (s *Spool) track(path string, size, count int) (first int64) {
-	added := &group{
-		path: path, size: int64(max(size, blockSize)),
-		first: s.lastRecord + 1, acked: make([]bool, count), unacked: count,
-	}
-	s.groups = append(s.groups, added)
-	s.size += added.size
-	s.lastRecord += int64(count)
-	return added.first
-}
-
-// Ack releases a record. One that is unknown or already acked is ignored.
-func (s *Spool) Ack(record int64) error {
-	at, _ := slices.BinarySearchFunc(s.groups, record, func(g *group, record int64) int {
-		return cmp.Compare(g.first+int64(len(g.acked))-1, record)
-	})
-	if at == len(s.groups) {
-		return nil
-	}
-	holder := s.groups[at]
-	if record < holder.first || holder.acked[record-holder.first] {
-		return nil
-	}
-	holder.acked[record-holder.first] = true
-	if holder.unacked--; holder.unacked > 0 {
-		return nil
-	}
-	s.groups = slices.Delete(s.groups, at, at+1)
-	s.size -= holder.size
-	return os.Remove(holder.path)
-}
-
-// Close drops the acked records from the files that remain, so that the next life does not repeat them.
-func (s *Spool) Close() error {
-	var errs []error
-	for _, remaining := range s.groups {
-		if remaining.unacked < len(remaining.acked) {
-			errs = append(errs, remaining.compact())
-		}
-	}
-	s.groups = nil
-	return errors.Join(errs...)
-}
-
-func (g *group) compact() error {
-	data, err := os.ReadFile(g.path)
+func (s *spool) load() error {
+	entries, err := os.ReadDir(s.folder.Name())
 	if err != nil {
 		return err
 	}
-	var kept []byte
-	for _, acked := range g.acked {
-		end := bytes.IndexByte(data, '\n') + 1
-		if !acked {
-			kept = append(kept, data[:end]...)
+	for _, entry := range entries {
+		if head, isHead := strings.CutSuffix(entry.Name(), headSuffix); isHead {
+			id, committed, _ := strings.Cut(head, "-")
+			s.id = id
+			s.committed, _ = strconv.ParseInt(committed, 10, 64)
+		} else if first, err := strconv.ParseInt(strings.TrimSuffix(entry.Name(), segmentSuffix), 10, 64); err == nil {
+			info, err := entry.Info()
+			if err != nil {
+				return err
+			}
+			s.segments, s.size = append(s.segments, segment{first, info.Size()}), s.size+info.Size()
 		}
-		data = data[end:]
 	}
-	draft := filepath.Join(filepath.Dir(g.path), "draft")
-	if err := os.WriteFile(draft, kept, 0o600); err != nil {
+	if s.id == "" {
+		if err := s.create(); err != nil {
+			return err
+		}
+	}
+	return s.findEnd()
+}
+
+func (s *spool) create() error {
+	s.id = rand.Text()
+	if err := os.WriteFile(s.headPath(), nil, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(draft, g.path)
+	// The folders above may be new too. One that cannot be opened is not.
+	for dir := s.folder.Name(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if folder, err := os.Open(dir); err == nil {
+			_ = errors.Join(folder.Sync(), folder.Close())
+		}
+	}
+	return nil
+}
+
+func (s *spool) findEnd() error {
+	s.end = s.committed
+	for len(s.segments) > 0 {
+		last := s.segments[len(s.segments)-1]
+		frames, err := s.read(last)
+		if err != nil {
+			return err
+		}
+		if len(frames) > 0 {
+			s.end = max(s.end, frames[len(frames)-1].end())
+			return nil
+		}
+		if err := s.remove(last); err != nil {
+			return err
+		}
+		s.segments = s.segments[:len(s.segments)-1]
+	}
+	return nil
+}
+
+func (s *spool) headPath() string {
+	return filepath.Join(s.folder.Name(), fmt.Sprintf("%s-%d%s", s.id, s.committed, headSuffix))
+}
+
+func (s *spool) path(of segment) string {
+	return filepath.Join(s.folder.Name(), fmt.Sprintf("%019d%s", of.first, segmentSuffix))
+}
+
+// read returns the frames of a segment, up to the first that is torn.
+func (s *spool) read(of segment) ([]frame, error) {
+	data, err := os.ReadFile(s.path(of))
+	return decodeFrames(data, of.first), err
+}
+
+// add numbers frames and stores them, or after an error none of them. With sync they survive a power failure.
+func (s *spool) add(frames []frame, sync bool) error {
+	if s.current == nil {
+		next := segment{first: s.end}
+		file, err := os.OpenFile(s.path(next), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+		if err != nil {
+			return err
+		}
+		s.current, s.named, s.segments = file, false, append(s.segments, next)
+	}
+	var data []byte
+	end := s.end
+	for i := range frames {
+		frames[i].first = end
+		data, end = frames[i].encode(data), frames[i].end()
+	}
+	last := &s.segments[len(s.segments)-1]
+	if err := s.write(data, sync); err != nil {
+		return errors.Join(err, s.current.Truncate(last.size))
+	}
+	s.end, s.size, last.size = end, s.size+int64(len(data)), last.size+int64(len(data))
+	if last.size >= segmentBytes {
+		s.seal()
+	}
+	return nil
+}
+
+func (s *spool) write(data []byte, sync bool) error {
+	if _, err := s.current.Write(data); err != nil || !sync {
+		return err
+	}
+	if err := s.current.Sync(); err != nil || s.named {
+		return err
+	}
+	s.named = true
+	return s.folder.Sync()
+}
+
+func (s *spool) seal() {
+	if s.current != nil {
+		_ = s.current.Close() // every write has been checked
+		s.current = nil
+	}
+}
+
+// commit frees the segments that hold only records before next.
+func (s *spool) commit(next int64) error {
+	if next <= s.committed {
+		return nil
+	}
+	old := s.headPath()
+	s.committed, s.end = next, max(s.end, next)
+	if err := os.Rename(old, s.headPath()); err != nil {
+		return err
+	}
+	for len(s.segments) > 0 && s.segmentEnd(0) <= next {
+		if len(s.segments) == 1 {
+			s.seal()
+		}
+		if err := s.remove(s.segments[0]); err != nil {
+			return err
+		}
+		s.segments = s.segments[1:]
+	}
+	return nil
+}
+
+func (s *spool) segmentEnd(at int) int64 {
+	if at+1 < len(s.segments) {
+		return s.segments[at+1].first
+	}
+	return s.end
+}
+
+func (s *spool) remove(old segment) error {
+	s.size -= old.size
+	return os.Remove(s.path(old))
+}
+
+// from returns the frames of one segment, starting with record next, and the number of the record after
+// them. Frames are missing only where the disk lost them.
+func (s *spool) from(next int64) (frames []frame, after int64, err error) {
+	for at, holder := range s.segments {
+		if after = s.segmentEnd(at); after > next {
+			frames, err = s.read(holder)
+			for len(frames) > 0 && frames[0].end() <= next {
+				frames = frames[1:]
+			}
+			if len(frames) > 0 && frames[0].first < next {
+				frames[0].skip(int(next - frames[0].first))
+			}
+			return frames, after, err
+		}
+	}
+	return nil, s.end, nil
+}
+
+func (s *spool) close() error {
+	s.seal()
+	// A child between fork and exec shares the descriptor, so closing alone may not unlock.
+	return errors.Join(syscall.Flock(int(s.folder.Fd()), syscall.LOCK_UN), s.folder.Close())
 }

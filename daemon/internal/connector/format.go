@@ -63,3 +63,6 @@ func (d Decoder) Decode(into *component.Tuples, record []byte) error {
 	}
 	return err
 }
+
+// AlwaysResumable is [component.Builtin.Resumable] for a spout that can resume whatever its options.
+func AlwaysResumable(component.Options) error { return nil }

@@ -47,11 +47,20 @@ func (l *loader) builtin(d *draft) {
 			l.Errorf(d.at, "%s: %v", d, err)
 		}
 	}
-	if builtin.OneTask != nil && d.Tasks > 1 && builtin.OneTask(d.With) != "" {
-		l.Errorf(d.at, "%s can have only one task, since %s; remove parallelism and tasks", d, builtin.OneTask(d.With))
-	}
 	l.checkInputFiles(d, builtin)
 	l.builtinOutputs(d, builtin)
+}
+
+// limitToOneTask overrides a topology-wide number of tasks, and refuses one that the component states.
+func (l *loader) limitToOneTask(d *draft) {
+	builtin, _ := FindBuiltin(l.Builtins, d.Component)
+	if builtin.OneTask == nil || d.Tasks == 1 || builtin.OneTask(d.With) == "" {
+		return
+	}
+	if !d.node.Get("parallelism").Absent() || !d.node.Get("tasks").Absent() {
+		l.Errorf(d.at, "%s can have only one task, since %s; remove parallelism and tasks", d, builtin.OneTask(d.With))
+	}
+	d.Tasks, d.Parallelism = 1, 1
 }
 
 func (l *loader) reportUnknownBuiltin(d *draft) {

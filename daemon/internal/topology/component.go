@@ -135,6 +135,7 @@ func (l *loader) taskCounts(d *draft, conf config.Values) {
 	}
 	d.Tasks = min(cmp.Or(stated, config.Tasks.Get(conf), executors), cmp.Or(config.MaxTaskParallelism.Get(conf), config.MaxTasks))
 	d.Parallelism = min(executors, d.Tasks)
+	l.limitToOneTask(d)
 }
 
 func (l *loader) pacing(d *draft) {

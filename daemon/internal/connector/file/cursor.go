@@ -25,6 +25,13 @@ type cursor struct {
 	Offset int64       `json:"offset"`
 	Line   int64       `json:"line"`
 	Print  fingerprint `json:"print"`
+	Inode  uint64      `json:"inode,omitempty"`
+	// Unended says that the last line had no newline.
+	Unended bool `json:"unended,omitempty"`
+	// Skip is how many bytes at the start hold records that are not to be emitted.
+	Skip int64 `json:"skip,omitempty"`
+	// Header is that of a CSV file.
+	Header []string `json:"header,omitempty"`
 	// Finished is the stamp that the file had when it was read to its end.
 	Finished string `json:"finished,omitempty"`
 	// Earlier has, for each earlier number of tasks, the last line that each of those tasks passed.
@@ -33,7 +40,7 @@ type cursor struct {
 
 // owns reports whether the record that starts on a line is this task's to emit. Tasks take lines in turn.
 func (c *cursor) owns(line int64, index, count int) bool {
-	if count > 1 && (line-1)%int64(count) != int64(index) {
+	if !inTurn(line, index, count) {
 		return false
 	}
 	for _, passed := range c.Earlier {
@@ -42,6 +49,10 @@ func (c *cursor) owns(line int64, index, count int) bool {
 		}
 	}
 	return true
+}
+
+func inTurn(line int64, index, count int) bool {
+	return count == 1 || (line-1)%int64(count) == int64(index)
 }
 
 // forgetEarlier drops the earlier shares that the cursor has left behind.

@@ -1,70 +1,70 @@
 package file
 
 import (
+	"bufio"
+	"compress/gzip"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 
 	"rainband/multilang/component"
-	"rainband/shell-adapters/lines"
 	"rainband/shell-adapters/spool"
 )
 
-// stream is stdin, a named pipe or a device. A read from one cannot be taken back, so its reader
-// belongs to the process, and each life of the task takes over where the last stopped.
-type stream struct {
-	component string
-	chunks    chan lines.Chunk
-}
+// streamReaders maps the path of each stream to the spout that reads it.
+var streamReaders sync.Map
 
-// streams maps a path to its *stream.
-var streams sync.Map
-
-func openStream(path string, task *component.Task, out component.SpoutOutput) (input, error) {
-	if task.Index > 0 {
-		return nothing{}, nil
-	}
+// openStream reads stdin, a named pipe or a device, in the first task alone.
+func openStream(ctx context.Context, path string, task *component.Task, out component.SpoutOutput, with component.Options) (input, error) {
 	name := path
 	if path == stdinPath {
 		name = "stdin"
 	}
-	entry, known := streams.LoadOrStore(path, &stream{component: task.Component, chunks: make(chan lines.Chunk)})
-	shared, _ := entry.(*stream)
-	if shared.component != task.Component {
-		return nil, unreadable(name, fmt.Errorf("the spout %q reads it too, and each would get only some lines", shared.component))
+	if reader, _ := streamReaders.LoadOrStore(path, task.Component); reader != task.Component {
+		return nil, unreadable(name, fmt.Errorf("the spout %q reads it too, and each would get only some lines", reader))
 	}
-	if !known {
-		go func() {
-			if err := shared.read(path, task.MaxMessageBytes); err != nil {
-				shared.chunks <- lines.Chunk{Err: unreadable(name, err)}
-			}
-			close(shared.chunks)
-		}()
+	run := func(_ context.Context, arrivals chan<- spool.Arrival) error {
+		if task.Index > 0 {
+			return nil
+		}
+		if err := sendStream(path, name, task, with, arrivals); err != nil {
+			return unreadable(name, err)
+		}
+		return nil
 	}
-	feed, err := spool.NewFeed(task, out, spool.Source{
-		Name: name, Chunks: shared.chunks,
-		Decode: func(into *component.Tuples, line []byte) error { return into.AppendText(line) },
-	})
-	if err != nil {
-		return nil, err
-	}
-	return feed, nil
+	feed := &spool.Feed{}
+	_, err := feed.Begin(ctx, task, out, spool.Source{Start: func() (spool.Run, error) { return run, nil }, Lasting: true})
+	return feed, err
 }
 
-func (s *stream) read(path string, limit int) (err error) {
+func sendStream(path, name string, task *component.Task, with component.Options, arrivals chan<- spool.Arrival) (err error) {
 	file := os.Stdin
 	if path != stdinPath {
-		if file, err = os.Open(path); err != nil { // waits for a writer
+		mode := os.O_RDONLY // which waits for a writer
+		if with.Bool("follow") {
+			mode = os.O_RDWR // so that a named pipe outlasts its writers
+		}
+		if file, err = os.OpenFile(path, mode, 0); err != nil {
 			return err
 		}
 		defer func() { _ = file.Close() }()
 	}
-	return lines.NewReader(file, limit).Send(context.Background(), s.chunks)
+	content, err := unzipStream(file)
+	if err != nil {
+		return err
+	}
+	source := newRecords(task, with, decodeText(with, content), &cursor{})
+	return spool.Send(name, source, source.decode, arrivals)
 }
 
-// nothing is the input of every task but the first, since a stream can have only one reader.
-type nothing struct{}
-
-func (nothing) Next(component.Request) (bool, error) { return true, nil }
-func (nothing) Close() error                         { return nil }
+func unzipStream(file io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(file)
+	for size := 1; size <= len(gzipMagic); size++ { // a byte at a time, since a first line may be that short
+		if start, _ := buffered.Peek(size); string(start) != gzipMagic[:size] {
+			return buffered, nil
+		}
+	}
+	return gzip.NewReader(buffered)
+}

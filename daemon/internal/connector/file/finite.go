@@ -1,0 +1,131 @@
+package file
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+
+	"rainband/multilang/component"
+)
+
+// finite reads files one after another, each up to the size that it had at the start, which ends a
+// topology that appends to its own input. Parallel tasks each scan everything and take lines in turn,
+// which needs no agreement between them and keeps line numbers true.
+type finite struct {
+	*turn
+	position position
+	cursors  map[string]*cursor // by path
+	// waiting starts with the file being read.
+	waiting     []listed
+	current     *reading
+	read, total int64
+}
+
+func openFinite(t *turn) (input, error) {
+	start, err := startingPosition(t.task.Positions, t.task.Index, t.task.Count)
+	if err != nil {
+		return nil, err
+	}
+	f := &finite{turn: t, position: start, cursors: map[string]*cursor{}}
+	if f.waiting, err = listFinite(t); err != nil {
+		return nil, unreadable(resolve(t.task, t.with.Text("path")), err)
+	}
+	present := map[string]bool{}
+	for _, file := range f.waiting {
+		f.total += file.info.Size()
+		present[file.path] = true
+	}
+	for _, at := range start.Files {
+		path := resolve(t.task, at.Path)
+		if f.cursors[path] = at; !present[path] && at.Finished == "" {
+			return nil, unreadable(path, errors.New("it was partly read, and is no longer among the input; put it back, or start afresh without the saved position"))
+		}
+	}
+	return f, nil
+}
+
+func listFinite(t *turn) ([]listed, error) {
+	pattern, isGlob := patternOf(t.task, t.with.Text("path"))
+	if !isGlob {
+		path := resolve(t.task, t.with.Text("path"))
+		info, err := os.Stat(path)
+		return []listed{{path, info}}, err
+	}
+	found, err := glob(pattern)
+	if err == nil && len(found) == 0 {
+		err = errors.New("no file matches it")
+	}
+	return found, err
+}
+
+func (f *finite) Next(request component.Request) (ended bool, err error) {
+	f.begin(request)
+	defer f.end() // even after a fault, since the cursor has passed these records
+	for len(f.waiting) > 0 && !f.full() {
+		file := f.waiting[0]
+		done, err := f.advance(file)
+		if err != nil {
+			return false, unreadable(file.path, err)
+		}
+		if done {
+			f.current, f.waiting, f.read = nil, f.waiting[1:], f.read+file.info.Size()
+			f.budget -= sampleSize // many empty files must not make a long turn
+		}
+	}
+	read := f.read
+	if f.current != nil && !f.current.zipped {
+		read += min(f.current.cursor.Offset, f.current.size)
+	}
+	f.out.Position(read, f.total)
+	return len(f.waiting) == 0, nil
+}
+
+func (f *finite) advance(file listed) (done bool, err error) {
+	if f.current == nil {
+		at := f.cursors[file.path]
+		if at == nil {
+			at = &cursor{Path: portable(f.task, file.path)}
+			f.position.Files = append(f.position.Files, at)
+		}
+		if at.Finished == stamp(file.info) {
+			return true, nil
+		}
+		if f.current, err = f.open(file, at); err != nil {
+			return false, err
+		}
+	}
+	return f.current.advance()
+}
+
+func (f *finite) open(file listed, at *cursor) (*reading, error) {
+	opened, err := openContent(file.path)
+	if err != nil {
+		return nil, err
+	}
+	same, err := opened.startsWith(at.Print, f.pulse)
+	if err == nil && !same {
+		err = errChanged
+	}
+	if err != nil {
+		opened.close()
+		return nil, err
+	}
+	opened.info = file.info
+	r := newReading(f.turn, opened, at)
+	r.size = file.info.Size()
+	return r, nil
+}
+
+func (f *finite) Position() (component.Position, error) {
+	if f.current != nil {
+		f.current.updateCursor()
+	}
+	return json.Marshal(position{Files: append([]*cursor{}, f.position.Files...)})
+}
+
+func (f *finite) Close() error {
+	if f.current != nil {
+		f.current.close()
+	}
+	return nil
+}
