@@ -18,7 +18,7 @@ func (b *bolt) wantFired(want ...string) {
 	b.t.Helper()
 	var got []string
 	for _, line := range b.fired {
-		got = append(got, line[strings.Index(line, "["):])
+		got = append(got, idsOf(line))
 	}
 	if b.fired = nil; !slices.Equal(got, want) {
 		b.t.Fatalf("fired %q, want %q", got, want)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -186,3 +187,6 @@ func (b *bolt) finish() []string {
 	slices.Sort(b.fired)
 	return b.fired
 }
+
+// idsOf returns the list of ids that ends a window's description.
+func idsOf(description string) string { return strings.SplitN(description, " ", 4)[3] }

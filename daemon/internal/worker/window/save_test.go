@@ -45,7 +45,7 @@ func TestTuplesWithoutAKeySurviveRescaling(t *testing.T) {
 		}
 		var got []string
 		for _, line := range b.finish() {
-			got = append(got, strings.Fields(strings.Trim(line[strings.Index(line, "["):], "[]"))...)
+			got = append(got, strings.Fields(strings.Trim(idsOf(line), "[]"))...)
 		}
 		slices.Sort(got)
 		if slices.Sort(want); !slices.Equal(got, want) {

@@ -213,7 +213,8 @@ func (w *Windows) emit(due *component.Tuples, g *group, start, end []byte, recor
 		}
 		text = append(text, r.tuple...)
 	}
-	w.text = append(text, "]]]"...)
+	text = append(text, "]]]"...)
+	w.text = text
 	due.AppendValues([]byte(g.key), start, end, w.text)
 }
 
