@@ -25,6 +25,13 @@ type Builtin struct {
 	// OneTask, if set, says why a component with these options cannot have several tasks, or returns "".
 	OneTask func(with Options) string
 
+	// Ordered, if set, says whether a bolt with these options must never get a replay after a later
+	// tuple. That makes exactly-once the topology's default.
+	Ordered func(with Options) bool
+	// CheckInputs, if set, reports why a bolt cannot take its inputs. The task has only Count, Inputs,
+	// Sources and ExactlyOnce.
+	CheckInputs func(with Options, task *Task) error
+
 	// Exactly one of these is set.
 	NewSpout func(with Options) Spout
 	NewBolt  func(with Options) Bolt

@@ -8,7 +8,13 @@ import (
 	"slices"
 
 	"rainband/daemon/internal/connector/file"
+	"rainband/daemon/internal/connector/http"
+	"rainband/daemon/internal/connector/kafka"
 	logbolt "rainband/daemon/internal/connector/log"
+	"rainband/daemon/internal/connector/redis"
+	"rainband/daemon/internal/connector/socket"
+	"rainband/daemon/internal/connector/sql"
+	"rainband/daemon/internal/connector/sse"
 	"rainband/daemon/internal/connector/stdout"
 	"rainband/daemon/internal/deps"
 	"rainband/daemon/internal/sdkpath"
@@ -21,7 +27,9 @@ import (
 
 // builtins is every component that a topology can name with `use`.
 func builtins() []component.Builtin {
-	return slices.Concat(file.Builtins(), stdout.Builtins(), logbolt.Builtins())
+	return slices.Concat(file.Builtins(), stdout.Builtins(), logbolt.Builtins(),
+		kafka.Builtins(), redis.Builtins(), sql.Builtins(),
+		socket.Builtins(), http.Builtins(), sse.Builtins())
 }
 
 // workerOptions prepares this machine to run a topology from dir: SDKs unpacked and dependencies installed.

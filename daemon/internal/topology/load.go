@@ -106,6 +106,7 @@ func (l *loader) topology(root *yamlfile.Node) *Topology {
 	l.declareLateStreams()
 	l.checkGraph(root)
 	l.checkStateful(top)
+	l.checkBuiltinInputs(top)
 	l.checkVarsUsed(root)
 	return top
 }
@@ -170,7 +171,7 @@ func (l *loader) guarantee(node *yamlfile.Node, top *Topology) Guarantee {
 		return stated
 	case !tracked:
 		return AtMostOnce
-	case top.Stateful():
+	case top.Stateful() || slices.ContainsFunc(top.Components, l.needsOrder):
 		return ExactlyOnce
 	}
 	return AtLeastOnce

@@ -1,0 +1,208 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"rainband/daemon/internal/connector/remote"
+	"rainband/multilang/component"
+)
+
+// spout reads the partitions that are dealt to its task. It joins no group, so no rebalance can take
+// a partition away while its records are unsettled.
+type spout struct {
+	*remote.Committer
+	with    component.Options
+	ctx     context.Context
+	task    *component.Task
+	out     component.SpoutOutput
+	topics  []string
+	cluster cluster
+	client  *kgo.Client
+	admin   *kadm.Client
+	decoder decoder
+	// polled is the records that the client has handed over and no turn has had room for.
+	polled       []*kgo.Record
+	stopWatching func()
+
+	mutex sync.Mutex
+	next  position // guarded by mutex
+}
+
+func (s *spout) Open(ctx context.Context, task *component.Task, out component.SpoutOutput) (traits component.SpoutTraits, err error) {
+	s.ctx, s.task, s.out, s.next = ctx, task, out, position{}
+	s.topics = slices.Compact(slices.Sorted(slices.Values(s.with.List("topic"))))
+	s.decoder = newDecoder(task, s.with, out)
+	if s.cluster, err = newCluster(task, s.with); err != nil {
+		return traits, err
+	}
+	// The markers that end transactions have offsets too, and the position must pass them.
+	s.client, err = s.cluster.connect(kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchMaxWait(500*time.Millisecond), kgo.FetchMaxBytes(8<<20))
+	if err != nil {
+		return traits, err
+	}
+	s.admin = kadm.NewClient(s.client)
+	if err := s.start(ctx); err != nil {
+		s.client.Close()
+		return traits, s.cluster.explain(err)
+	}
+	s.Committer = remote.StartCommitter(ctx, out, s.commit)
+	s.stopWatching = remote.Every(ctx, checkInterval, func(ctx context.Context) {
+		if err := s.watch(ctx); err != nil && ctx.Err() == nil {
+			remote.ReportOutage(out, s.cluster.explain(err))
+		}
+	})
+	return component.SpoutTraits{Resumable: true}, nil
+}
+
+func (s *spout) start(ctx context.Context) error {
+	found, err := describe(ctx, s.client, s.topics...)
+	if err != nil {
+		return err
+	}
+	for _, topic := range s.topics {
+		var offsets map[int32]int64
+		// Partitions and groups take a moment to find their leaders, in a new topic or a new cluster.
+		for began := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+			offsets, err = s.startOffsets(ctx, topic, found[topic])
+			if !kerr.IsRetriable(err) || time.Since(began) > remote.ConnectTimeout {
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+		s.next[topic] = &topicPosition{ID: found[topic].id, Own: map[int32]int64{}, Others: map[int32]int64{}}
+		for number, offset := range offsets {
+			s.deal(partition{topic, number}, offset)
+		}
+	}
+	return nil
+}
+
+// deal starts reading a partition if it is this task's. Its owner depends on no other partition.
+func (s *spout) deal(p partition, offset int64) {
+	if (slices.Index(s.topics, p.topic)+int(p.number))%s.task.Count != s.task.Index {
+		s.next[p.topic].Others[p.number] = offset
+		return
+	}
+	s.next[p.topic].Own[p.number] = offset
+	s.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.topic: {p.number: kgo.NewOffset().At(offset)}})
+}
+
+// watch finds new partitions and reports the lag.
+func (s *spout) watch(ctx context.Context) error {
+	found, err := describe(ctx, s.client, s.topics...)
+	if err != nil {
+		return err
+	}
+	s.dealNew(found)
+	ends, err := s.admin.ListCommittedOffsets(ctx, s.topics...)
+	if err = cmp.Or(err, ends.Error()); err != nil {
+		return err
+	}
+	s.mutex.Lock()
+	var lag int64
+	for topic, t := range s.next {
+		for number, offset := range t.Own {
+			lag += max(ends[topic][number].Offset-offset, 0)
+		}
+	}
+	s.mutex.Unlock()
+	s.out.Gauge("lag", float64(lag))
+	return nil
+}
+
+func (s *spout) dealNew(found map[string]topicInfo) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for topic, t := range s.next {
+		if found[topic].id != t.ID {
+			s.out.Crash(fmt.Errorf("the topic %s was deleted and made again", topic))
+			return
+		}
+		for number := int32(len(t.Own) + len(t.Others)); number < found[topic].partitions; number++ {
+			s.deal(partition{topic, number}, 0)
+		}
+	}
+}
+
+func (s *spout) Next(request component.Request) (ended bool, err error) {
+	if request.Max == 0 {
+		return false, nil
+	}
+	if len(s.polled) == 0 {
+		s.poll(request.Max)
+	}
+	taken := 0
+	for ; taken < len(s.polled) && !s.decoder.Full(request); taken++ {
+		s.decoder.add(s.polled[taken])
+	}
+	s.advance(s.polled[:taken])
+	s.polled = s.polled[taken:]
+	s.decoder.Emit()
+	return false, nil
+}
+
+func (s *spout) advance(records []*kgo.Record) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for i, r := range records {
+		if i+1 == len(records) || records[i+1].Partition != r.Partition || records[i+1].Topic != r.Topic {
+			s.next[r.Topic].Own[r.Partition] = r.Offset + 1
+		}
+	}
+}
+
+// poll never fails: the client fetches again by itself, through any outage.
+func (s *spout) poll(most int) {
+	ctx, cancel := context.WithTimeout(s.ctx, remote.TurnTime)
+	defer cancel()
+	fetches := s.client.PollRecords(ctx, most)
+	s.polled = fetches.Records()
+	fetches.EachError(func(topic string, number int32, err error) {
+		switch p := (partition{topic, number}); {
+		case isAny(err, context.DeadlineExceeded, context.Canceled):
+		case errors.Is(err, kerr.OffsetOutOfRange):
+			s.restart(p)
+		default:
+			remote.ReportOutage(s.out, s.cluster.explain(fmt.Errorf("%s: %w", p, err)))
+		}
+	})
+}
+
+// restart reads a partition from the oldest record that it still has.
+func (s *spout) restart(p partition) {
+	s.mutex.Lock()
+	offset := s.next[p.topic].Own[p.number]
+	s.mutex.Unlock()
+	s.out.Error(fmt.Errorf("%s no longer has offset %d, so records may have been deleted unread; going on from its oldest", p, offset))
+	s.client.RemoveConsumePartitions(map[string][]int32{p.topic: {p.number}})
+	s.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.topic: {p.number: kgo.NewOffset().AtStart()}})
+}
+
+func (s *spout) Position() (component.Position, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return json.Marshal(s.next)
+}
+
+func (s *spout) SetActive(bool) error { return nil }
+
+func (s *spout) Close() error {
+	s.stopWatching()
+	s.Stop()
+	s.client.Close()
+	return nil
+}
