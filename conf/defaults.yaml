@@ -3,6 +3,9 @@
 
 ### Keys for a topology or one component
 
+# How long a bolt may block a checkpoint by holding tuples, if that is more than twice its timeout.
+rainband.checkpoint.timeout.secs: 60
+
 # How many different records must fail in a row at one task to count as an outage.
 rainband.outage.records: 20
 
@@ -20,6 +23,9 @@ rainband.spout.pending.max.bytes: 33554432
 
 # How long a child may take to answer the handshake.
 rainband.start.timeout.secs: 60
+
+# The most state and open windows that one task may hold.
+rainband.state.max.bytes: 1073741824
 
 # How long a child gets to exit after the end of its stdin, and again after SIGTERM.
 supervisor.worker.shutdown.sleep.secs: 3
@@ -62,6 +68,9 @@ rainband.peer.timeout.secs: 10
 # How much may wait for one task, from each worker, before its senders are held back.
 rainband.queue.max.bytes: 1048576
 
+# The `postgres://` URL at which a cluster keeps state, positions and dead letters. Unset, they are in SQLite on a supervisor.
+rainband.store.url: null
+
 # 0 turns tracking off, as `guarantee: at-most-once` does. Other values make no difference.
 topology.acker.executors: 1
 
@@ -73,6 +82,9 @@ topology.max.replication.wait.time.sec: 60
 
 # How many Nimbuses must hold the bundle before a submit goes ahead. Unset, all live ones are asked, and one is enough.
 topology.min.replication.count: null
+
+# How often state and spout positions are saved.
+topology.state.checkpoint.interval.ms: 1000
 
 # How many worker processes a cluster gives the topology. `run` always uses one.
 topology.workers: 1

@@ -145,7 +145,8 @@ func TestCleanupRemovesCodeAndLogsButNoData(t *testing.T) {
 	testkit.WaitFor(t, "the cleanup", func() bool {
 		return len(find("stormdist/*/*"))+len(find("logs/*"))+len(find("workers/*"))+len(find("data/writer/leftovers/*/topology.yaml")) == 0
 	})
-	for pattern, want := range map[string]string{"out.jsonl": "good", "dead-letters/*.jsonl": "UTF-8", "leftovers/*/copy.txt": "good"} {
+	d.MustRun("dead-letters", "writer").WantStdout("UTF-8")
+	for pattern, want := range map[string]string{"out.jsonl": "good", "leftovers/*/copy.txt": "good"} {
 		found := find("data/writer/" + pattern)
 		if len(found) != 1 {
 			t.Fatalf("%s matches %v", pattern, found)

@@ -126,7 +126,7 @@ func TestLosingAWorkersTotalsFailsTheTopology(t *testing.T) {
 	cluster.Supervisors[0].Kill()
 	d.signal(counting, syscall.SIGKILL)
 	cluster.Supervisors[0].Start()
-	d.await("the topology to fail", func(s status) bool { return strings.Contains(s.Problem, "the totals that count kept") })
+	d.await("the topology to fail", func(s status) bool { return strings.Contains(s.Problem, "keeps totals for `finish` in memory") })
 }
 
 func TestStopWorkersLeavesNothingRunningAndResumesLater(t *testing.T) {

@@ -42,9 +42,28 @@ func killCommand(*app) *cobra.Command {
 	asked := change{Request: api.Request{Kind: cluster.Kill}}
 	command := &cobra.Command{Use: "kill NAME", Short: "Drain a topology, then stop and remove it", Args: cobra.ExactArgs(1)}
 	asked.addFlags(command)
+	purging := command.Flags().Bool("purge", false, "also delete its state, positions, spools and dead letters, even if it was killed earlier")
+	command.MarkFlagsMutuallyExclusive("purge", "detach")
 	return clientCommand(command, func(ctx context.Context, client *api.Client, args []string) error {
-		return asked.carryOut(ctx, client, args[0], "killed")
+		err := asked.carryOut(ctx, client, args[0], "killed")
+		if *purging && (err == nil || api.IsNotFound(err)) {
+			return purge(ctx, client, args[0])
+		}
+		return err
 	})
+}
+
+func purge(ctx context.Context, client *api.Client, name string) error {
+	purged, err := client.Purge(ctx, name)
+	if err != nil {
+		return err
+	}
+	if len(purged.Gaps) > 0 {
+		return fmt.Errorf("%s will start afresh, but not all of its data could be deleted: %s\nRepeat the command later to delete the rest",
+			name, strings.Join(purged.Gaps, "; "))
+	}
+	progressf("%s is purged", name)
+	return nil
 }
 
 func rebalanceCommand(*app) *cobra.Command {

@@ -74,6 +74,7 @@ func (f *runFlags) run(stop, force context.Context, args []string) (err error) {
 	if err != nil {
 		return exitError{exitBadInput, err}
 	}
+	f.limits.beforeInput = func() { f.storage.replayQueued(stop, w, options) }
 	view := newProgress(source.Topology, screen)
 	err = supervise(stop, force, w, f.limits, view, options.Log)
 	screen.Close()

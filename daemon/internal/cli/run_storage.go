@@ -71,6 +71,23 @@ func (s *runStorage) takeFolder() (string, error) {
 	return filepath.Abs(s.dataDir)
 }
 
+// replayQueued sends the letters that `dead-letters --replay` has queued. One that cannot be sent stays queued.
+func (s *runStorage) replayQueued(ctx context.Context, w *worker.Worker, options worker.Options) {
+	if s.dataDir == "" {
+		return
+	}
+	replayed, err := store.Replay(ctx, s.db, options.Topology.Name, store.LetterQuery{Queued: true}, store.SendEach(w.Inject))
+	if replayed.Sent > 0 {
+		options.Log.Info("replayed " + plural(uint64(replayed.Sent), "dead letter"))
+	}
+	for number, why := range replayed.Refusals {
+		options.Log.Warn(fmt.Sprintf("dead letter %d cannot be replayed: %s", number, why))
+	}
+	if err != nil && ctx.Err() == nil {
+		options.Log.Error("cannot replay dead letters", "error", err)
+	}
+}
+
 func (s *runStorage) close() (err error) {
 	for _, undo := range slices.Backward(s.undo) {
 		err = errors.Join(err, undo())

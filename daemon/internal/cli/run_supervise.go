@@ -20,6 +20,8 @@ type runLimits struct {
 	untilIdle, runFor time.Duration
 	// resumable makes an interrupt a pause, and not the end of input.
 	resumable bool
+	// beforeInput runs once every task is ready.
+	beforeInput func()
 }
 
 // supervise does for one worker what Nimbus does for many: it starts the spouts once every task is
@@ -53,7 +55,8 @@ func supervise(stop, force context.Context, w *worker.Worker, limits runLimits, 
 		totals := view.add(status)
 		view.show(totals)
 		if status.Ready && started.IsZero() {
-			started, lastInput = now, now
+			limits.beforeInput()
+			started, lastInput = time.Now(), time.Now()
 			w.SetActive(true)
 		}
 		if totals.spouts.emitted != inputs || totals.spoutsHeldBack() {

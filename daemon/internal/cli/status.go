@@ -112,6 +112,9 @@ func (p *page) status(status api.Status) {
 }
 
 func statusRemarks(status api.Status) (remarks []string) {
+	if status.Store != "" {
+		remarks = append(remarks, "Its store is "+status.Store+".")
+	}
 	for _, c := range status.Components {
 		if c.Pinned != "" {
 			remarks = append(remarks, fmt.Sprintf("%s stays on its machine: %s", c.ID, c.Pinned))

@@ -44,6 +44,8 @@ func (d *deployment) command(use, short string) *cobra.Command {
 	d.flags.add(command)
 	d.flags.addStormJar(command)
 	d.addFlags(command)
+	command.Flags().StringArrayVar(&d.DropState, "drop-state", nil,
+		"delete the saved state of `BOLT`, or a spout's position, once the topology runs; may be repeated")
 	command.Flags().Func("name", "use this `NAME`, and not the topology's own", func(name string) error {
 		d.flags.overrides = append(d.flags.overrides, "topology.name="+name)
 		return nil
@@ -61,7 +63,7 @@ func (d *deployment) run(ctx context.Context, client *api.Client, args []string)
 	if err != nil {
 		return exitError{exitBadInput, err}
 	}
-	version, err := files.Fit(source.Topology, builtins(), files.Folder{Dir: source.Dir, Bundled: listing.Has})
+	version, err := files.Fit(source.Topology, builtins(), files.Folder{Dir: source.Dir, Bundled: listing.HasMatch})
 	if err != nil {
 		return exitError{exitBadInput, err}
 	}

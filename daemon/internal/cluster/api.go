@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -67,6 +69,35 @@ func Fetch(ctx context.Context, client *http.Client, address, target string) (io
 		return nil, fmt.Errorf("%s: %s", address, Reason(response))
 	}
 	return response.Body, nil
+}
+
+// AnswerError is a daemon's own reason for failing a call.
+type AnswerError string
+
+func (e AnswerError) Error() string { return string(e) }
+
+// Post sends a daemon a value as JSON, and returns a successful answer.
+func Post(ctx context.Context, client *http.Client, address, target string, value any) (*http.Response, error) {
+	var body bytes.Buffer
+	if err := EncodeJSON(&body, value); err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+address+target, &body)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.Do(request)
+	if err == nil && response.StatusCode != http.StatusOK {
+		return nil, AnswerError(Reason(response))
+	}
+	return response, err
+}
+
+// EncodeJSON leaves the spelling of tuples as it is.
+func EncodeJSON(to io.Writer, value any) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }
 
 // Reason reads and closes the body of a failed answer.

@@ -7,6 +7,7 @@
 //
 //	table        key            written by       read by
 //	topologies   topology name  leading Nimbus   Nimbus
+//	killed       topology name  leading Nimbus   Nimbus
 //	assignments  topology id    leading Nimbus   supervisors
 //	supervisors  supervisor id  that supervisor  Nimbus (ephemeral)
 //	workerbeats  worker id      its supervisor   Nimbus, which deletes it
@@ -29,13 +30,13 @@
 //  4. Before a worker starts, it gets the bundle with [FetchBundle], checks the hash, unpacks it and
 //     installs its dependencies. It makes the topology's data folder, which is named after the
 //     topology's name and never cleaned up, and sets [DataDirVariable] to it in the worker's own
-//     environment. Spools and dead letters go there.
+//     environment. Spools and the SQLite store go there.
 //  5. It pushes each change of the assignment to its workers at once.
 //  6. It writes a [Beat] as soon as State or KeepsTotals changes, and at most once a second when only
 //     Failures or Problem do. That goes for each worker that names it, so one that it never started is
 //     [WorkerStopped] once the phase is Stopping. It writes [WorkerErrors] at most every two seconds
 //     while they change. It repeats a write until it succeeds.
-//  7. It serves [ReportsPath] and [LogsPath] over mutual TLS at Supervisor.Address.
+//  7. It serves [ReportsPath], [LogsPath], [StatePath] and its kin over mutual TLS at Supervisor.Address.
 //  8. It removes bundles that no assignment names, and logs once they are old. Logs outlive their topology.
 //
 // # A worker's duties
@@ -63,21 +64,23 @@
 //	deactivate  set Assignment.Active
 //	drain       moves to Draining, and asks for reports until two rounds show that nothing moves or
 //	            the wait is over; then to Stopping, until every beat is stopped or its machine is gone
-//	kill        drains, then deletes the records
+//	kill        drains, then deletes the records, all but its [Home]
 //	rebalance   drains, then starts a generation with the new counts
 //	update      drains, then starts a generation of the new version; if that does not start, stops it
 //	            and starts a generation of the old version
 //
 // When a supervisor has been gone for nimbus.supervisor.timeout.secs, Nimbus replaces its workers
 // inside the running generation. Other workers stay, unless they must take over tasks. If a worker
-// that would be replaced keeps totals, the topology fails instead.
+// that would be replaced keeps totals, the topology fails instead, unless it is exactly-once, where
+// the last checkpoint tells.
 //
 // # Fencing
 //
 // A worker id is never used for another set of tasks, version or place, and it is the worker's name
 // as a peer. Workers exchange ids when they connect, refuse an id that is not in their newest
 // assignment, and drop a connection when its id leaves it. So a replaced worker that still runs on a
-// cut-off machine reaches nobody, and its supervisor stops it on coming back.
+// cut-off machine reaches nobody, and its supervisor stops it on coming back. If it is the [Keeper],
+// the topology's store turns it away by its rank.
 //
 // Each election raises the version of one node, and each write of a leader checks that version in
 // the same transaction. So a deposed Nimbus changes nothing.

@@ -14,6 +14,8 @@ const (
 	Workerbeats Table[Beat]         = "workerbeats"
 	Errors      Table[WorkerErrors] = "errors"
 	Nimbuses    Table[Nimbus]       = "nimbuses"
+	// Killed has the Home and Pins of each name that was killed and not purged.
+	Killed Table[Topology] = "killed"
 )
 
 // DataDirVariable names the environment variable that holds a topology's lasting folder on the
@@ -29,6 +31,10 @@ type Version struct {
 	Topology *topology.Topology `json:"topology"`
 	// Sticky gives, by component, why its tasks must stay on the machine where they first ran.
 	Sticky map[string]string `json:"sticky,omitempty"`
+	// Finite lists the spouts whose input is known to end.
+	Finite []string `json:"finite,omitempty"`
+	// Dropped is that of a store's History. Nimbus fills it in.
+	Dropped map[string]int64 `json:"dropped,omitempty"`
 }
 
 // Phase is how far a generation has come.
@@ -52,6 +58,7 @@ type Assignment struct {
 	// Active says whether spouts emit while the phase is Running.
 	Active  bool     `json:"active"`
 	Workers []Worker `json:"workers"`
+	Keeper  Keeper   `json:"keeper"`
 }
 
 // Worker is one process of an assignment. Nothing about it changes while its id lasts.

@@ -21,6 +21,7 @@ type Topology struct {
 	Pins map[string]map[int]string `json:"pins,omitempty"`
 	// Machines lists every supervisor that has had one of its workers, and so may have its logs.
 	Machines []string `json:"machines,omitempty"`
+	Home     Home     `json:"home,omitzero"`
 	// LastWorker numbers the newest worker.
 	LastWorker int `json:"last_worker"`
 }

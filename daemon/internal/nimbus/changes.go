@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -61,7 +62,7 @@ func (n *Nimbus) beginChange(m *monitor, r *http.Request) error {
 			return state, err
 		}
 		if request.Kind == cluster.Submit {
-			return submit(state, request), nil
+			return m.submit(state, request)
 		}
 		return m.begin(state, request)
 	})
@@ -118,11 +119,29 @@ func isWellFormed(top *topology.Topology) bool {
 	return next > 1 && next <= config.MaxTasks+1
 }
 
-// submit keeps the pins of a failed topology that it replaces, whose spools may still hold records.
-func submit(failed lifecycle.State, request api.Request) lifecycle.State {
+// submit takes over from a failed topology that it replaces, or from a killed one. It runs in the monitor's goroutine.
+func (m *monitor) submit(failed lifecycle.State, request api.Request) (lifecycle.State, error) {
 	next := lifecycle.New(request.ID, cluster.RandomID(), *request.Version, !request.Inactive, time.Now())
-	next.Topology.Pins = failed.Topology.Pins
-	return next
+	earlier := &failed.Topology
+	if earlier.ID == "" {
+		if killed, err := cluster.Killed.Get(m.term, m.ledger.store, next.Name()); err == nil {
+			earlier = killed
+		} else if !errors.Is(err, cluster.ErrNotFound) {
+			return failed, err
+		}
+	}
+	next = next.Succeed(*earlier, m.facts)
+	version, err := inherit(next, next.Assignment.Version, request)
+	next.Assignment.Version = *version
+	return next, err
+}
+
+func inherit(state lifecycle.State, version cluster.Version, request api.Request) (*cluster.Version, error) {
+	version, err := state.Inherit(version, request.DropState, time.Now())
+	if err != nil {
+		err = refuse(http.StatusConflict, "%v", err)
+	}
+	return &version, err
 }
 
 // begin starts an update, a rebalance or a kill. It runs in the monitor's goroutine.
@@ -132,7 +151,7 @@ func (m *monitor) begin(state lifecycle.State, request api.Request) (lifecycle.S
 	switch request.Kind {
 	case cluster.Kill:
 	case cluster.Update:
-		change.Next = request.Version
+		change.Next, err = inherit(state, *request.Version, request)
 		change.Next.Number = state.Assignment.Version.Number + 1
 	case cluster.Rebalance:
 		change.Next, err = rebalanced(state.Assignment.Version, request)

@@ -82,7 +82,7 @@ func describeTopology(m *monitor, r *http.Request) (any, error) {
 	status := api.Status{
 		Summary: summarise(state), Generation: assignment.Generation, Phase: assignment.Phase, Bundle: assignment.Version.Bundle,
 		Ended:   assignment.Phase == cluster.Running && len(state.Waiting) == 0 && activityOf(state, reports).quiet,
-		Problem: state.Topology.Outcome.Error, Waiting: state.Waiting,
+		Problem: state.Topology.Outcome.Error, Waiting: state.Waiting, Store: describeStore(state),
 		Components: describeComponents(assignment, reports), Workers: []api.Worker{},
 	}
 	for _, w := range assignment.Workers {

@@ -89,8 +89,7 @@ func (m *monitor) drain(ctx context.Context, state lifecycle.State) {
 	m.conclude(ctx, state.Name(), func(state lifecycle.State) (lifecycle.State, error) { return state.EndDrain(drained), nil })
 }
 
-// spread gives a topology a better set of slots. One whose input has ended has no work to spread,
-// and a new generation would read that input again.
+// spread gives a topology a better set of slots. One whose input has ended has no work to spread.
 func (m *monitor) spread(ctx context.Context, state lifecycle.State, gain string) {
 	if !sleep(ctx, spreadDelay) || m.probe(ctx, state).quiet {
 		return

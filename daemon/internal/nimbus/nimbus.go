@@ -47,6 +47,9 @@ type Nimbus struct {
 	store    cluster.Store
 	bundles  *bundles.Keeper
 
+	// replaying has the names of the topologies whose dead letters are being replayed.
+	replaying sync.Map
+
 	mu   sync.Mutex // guards role
 	role role
 }

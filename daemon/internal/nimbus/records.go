@@ -47,6 +47,7 @@ func (l ledger) save(ctx context.Context, old, next lifecycle.State) (wrote bool
 	switch {
 	case next.Removed:
 		ops = append(ops, cluster.Topologies.DeleteOp(name), cluster.Assignments.DeleteOp(id))
+		add(l.bequeath(ctx, next))
 	case old.Topology.ID == "":
 		add(cluster.Topologies.Op(cluster.Create, name, &next.Topology))
 		add(cluster.Assignments.Op(cluster.Create, id, &next.Assignment))
@@ -66,6 +67,17 @@ func (l ledger) save(ctx context.Context, old, next lifecycle.State) (wrote bool
 		return false, err
 	}
 	return true, l.store.Commit(ctx, ops...)
+}
+
+// bequeath returns the operation that keeps what the next topology of a name will need.
+func (l ledger) bequeath(ctx context.Context, removed lifecycle.State) (cluster.Op, error) {
+	kind := cluster.Set
+	if _, err := cluster.Killed.Get(ctx, l.store, removed.Name()); errors.Is(err, cluster.ErrNotFound) {
+		kind = cluster.Create
+	} else if err != nil {
+		return cluster.Op{}, err
+	}
+	return cluster.Killed.Op(kind, removed.Name(), &cluster.Topology{Home: removed.Topology.Home, Pins: removed.Topology.Pins})
 }
 
 // sweepBeats deletes the beats of workers that no assignment has.

@@ -1,7 +1,6 @@
 package nimbus
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +24,7 @@ func (n *Nimbus) routes() http.Handler {
 		answer(w, struct{}{}, n.keepBundle(r))
 	})
 	mux.HandleFunc("GET "+topology+"/logs", n.onLeader(streamLogs))
+	mux.HandleFunc("GET "+topology+"/state", n.onLeader(streamState))
 	query := func(pattern string, ask func(*monitor, *http.Request) (any, error)) {
 		mux.HandleFunc(pattern, n.onLeader(func(m *monitor, w http.ResponseWriter, r *http.Request) {
 			value, err := ask(m, r)
@@ -41,6 +41,10 @@ func (n *Nimbus) routes() http.Handler {
 	query("GET "+topology+"/config", describeTopologyConfig)
 	query("GET "+topology+"/errors", listErrors)
 	query("GET "+topology+"/changes/{id}", awaitProgress)
+	query("GET "+topology+"/dead-letters", listLetters)
+	query("POST "+topology+"/dead-letters/replay", n.replayLetters)
+	query("POST "+topology+"/dead-letters/purge", purgeLetters)
+	query("DELETE "+topology+"/store", purge)
 	command("GET "+api.ClusterPath+"/bundles/{hash}", n.findBundle)
 	command("PUT "+api.ClusterPath+"/bundles/{hash}", func(_ *monitor, r *http.Request) error { return n.keepBundle(r) })
 	command("GET "+topology+"/allows/{kind}", checkAllowed)
@@ -74,7 +78,7 @@ func explain(err error) string {
 func answer(w http.ResponseWriter, value any, err error) {
 	if err == nil {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(value) // It fails only if the client has left.
+		_ = cluster.EncodeJSON(w, value) // It fails only if the client has left.
 		return
 	}
 	status := http.StatusInternalServerError

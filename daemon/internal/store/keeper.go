@@ -18,12 +18,21 @@ type keeper struct {
 	// token is in the topology's row for as long as no other keeper has begun.
 	token string
 	begun bool
+
+	history History
+	// hidden is the components whose data is dropped, and not yet deleted.
+	hidden map[string]int64
 }
 
 // Topology returns a topology's part of the store, for one keeper. Begin refuses a rank below the highest
 // that has begun, so a replaced worker that starts again cannot fence its successor.
 func (db *DB) Topology(name string, rank int64) checkpoint.Store {
-	return &keeper{db: db, topology: name, rank: rank, token: rand.Text()}
+	return db.TopologyAfter(name, rank, History{})
+}
+
+// TopologyAfter is [DB.Topology] for a topology that may have had earlier lives.
+func (db *DB) TopologyAfter(name string, rank int64, history History) checkpoint.Store {
+	return &keeper{db: db, topology: name, rank: rank, token: rand.Text(), history: history}
 }
 
 // lockTopology makes a topology's row if need be, and holds it until the transaction ends.
@@ -46,6 +55,7 @@ func (k *keeper) Begin(ctx context.Context) (*checkpoint.Saved, error) {
 		k.checkNotReplaced(t) // before, to evict no successor
 		t.takeOver(k.topology, k.rank)
 		k.checkNotReplaced(t)
+		k.catchUp(t)
 		t.one(`UPDATE rainband_topologies SET keeper = ?, rank = ?, epoch = epoch + 1 WHERE name = ?
 			RETURNING id, epoch, sequence, complete`,
 			list(k.token, k.rank, k.topology), &saved.ID, &saved.Epoch, &saved.Sequence, &saved.Complete)
@@ -62,6 +72,7 @@ func (k *keeper) Begin(ctx context.Context) (*checkpoint.Saved, error) {
 		return nil, err
 	}
 	k.begun = true
+	k.hide(saved)
 	return saved, nil
 }
 
@@ -74,21 +85,29 @@ func (k *keeper) checkNotReplaced(t *tx) {
 	}
 }
 
+// lockOwn holds the topology's row if it is still this keeper's, and returns the sequence of the last commit.
+func (k *keeper) lockOwn(t *tx) (sequence uint64) {
+	if !t.one(`UPDATE rainband_topologies SET keeper = keeper WHERE name = ? AND keeper = ? RETURNING sequence`,
+		list(k.topology, k.token), &sequence) {
+		t.fail(errFenced)
+	}
+	return sequence
+}
+
 func (k *keeper) Load(ctx context.Context, bolt string, each func(checkpoint.Entry)) error {
 	return k.db.read(ctx, func(t *tx) {
-		k.checkNotReplaced(t)
-		t.eachEntry("", list(boltID(k.topology, bolt)), each)
+		if k.checkNotReplaced(t); k.hidden[bolt] == 0 {
+			t.eachEntry("", list(boltID(k.topology, bolt)), each)
+		}
 	})
 }
 
 func (k *keeper) Commit(ctx context.Context, commit *checkpoint.Commit) error {
+	if err := k.deleteHidden(ctx); err != nil {
+		return err
+	}
 	return k.db.write(ctx, func(t *tx) {
-		var last uint64
-		if !t.one(`UPDATE rainband_topologies SET keeper = keeper WHERE name = ? AND keeper = ? RETURNING sequence`,
-			list(k.topology, k.token), &last) {
-			t.fail(errFenced)
-		}
-		if last >= commit.Sequence {
+		if k.lockOwn(t) >= commit.Sequence {
 			return
 		}
 		t.exec(`UPDATE rainband_topologies SET sequence = ?, complete = ? WHERE name = ?`, commit.Sequence, commit.Complete, k.topology)

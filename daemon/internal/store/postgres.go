@@ -49,6 +49,8 @@ func (db *DB) openPostgres(location string) error {
 		maxRows:    1024,
 		findSchema: `SELECT count(*) FROM pg_tables WHERE tablename = 'rainband_schema' AND schemaname = current_schema()`,
 		lockSchema: `SELECT pg_advisory_xact_lock(hashtext('rainband_schema'))`,
+		// The server gives up on a writer that has gone quiet, as the writer itself would have.
+		beginWrite: fmt.Sprint(`SET LOCAL idle_in_transaction_session_timeout = `, 2*db.patience.Milliseconds()),
 		// A keeper that froze or was cut off in mid-commit would hold the row for good. Its transaction is the row's xmax.
 		evict: `SELECT pg_terminate_backend(a.pid) FROM pg_stat_activity a, rainband_topologies t
 			WHERE t.name = ? AND t.rank <= ? AND a.backend_xid = t.xmax AND a.usename = current_user`,

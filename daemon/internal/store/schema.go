@@ -28,7 +28,9 @@ var migrations = [][]string{{
 	`CREATE TABLE rainband_outputs (
 		topology TEXT, sequence BIGINT, component TEXT, task INTEGER, data {bytes} NOT NULL,
 		PRIMARY KEY (topology, sequence, component, task))`,
-	`CREATE TABLE rainband_letters (topology TEXT, id BIGINT, letter {bytes} NOT NULL, PRIMARY KEY (topology, id))`,
+	`CREATE TABLE rainband_letters (
+		topology TEXT, id BIGINT, queued BOOLEAN NOT NULL, letter {bytes} NOT NULL, PRIMARY KEY (topology, id))`,
+	`CREATE TABLE rainband_drops (topology TEXT, component TEXT, number BIGINT NOT NULL, PRIMARY KEY (topology, component))`,
 }}
 
 // ensureSchema brings the tables up to date. It takes no lock if they already are.

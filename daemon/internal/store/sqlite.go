@@ -16,6 +16,12 @@ import (
 	"rainband/daemon/internal/durable"
 )
 
+// Files lists the files that a SQLite store in a folder may have, in the order in which to remove them.
+func Files(dir string) []string {
+	path := filepath.Join(dir, FileName)
+	return []string{path + "-wal", path + "-shm", path}
+}
+
 func (db *DB) openSQLite(ctx context.Context, path string) error {
 	path, err := filepath.Abs(path)
 	if err == nil {

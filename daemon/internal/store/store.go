@@ -47,6 +47,8 @@ type dialect struct {
 	findSchema string
 	// lockSchema, if set, makes other migrations wait until the transaction ends.
 	lockSchema string
+	// beginWrite, if set, is the first statement of a transaction that writes.
+	beginWrite string
 	// evict, if set, ends an open transaction on a topology (by name) whose rank is at most the one given.
 	evict string
 	// hopeless reports whether trying again cannot help.
@@ -97,7 +99,12 @@ func (db *DB) read(ctx context.Context, body func(*tx)) error {
 
 // write runs statements that take effect together or not at all.
 func (db *DB) write(ctx context.Context, body func(*tx)) error {
-	return db.use(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, body)
+	return db.use(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, func(t *tx) {
+		if db.beginWrite != "" {
+			t.exec(db.beginWrite)
+		}
+		body(t)
+	})
 }
 
 func (db *DB) use(ctx context.Context, options *sql.TxOptions, body func(*tx)) error {

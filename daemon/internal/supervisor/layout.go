@@ -17,7 +17,7 @@ import (
 //	workers/WORKER/         what it shares with a worker's process
 //	stormdist/NAME/ID-HASH/ an unpacked bundle, removed once it is unused
 //	logs/ID/PORT/           a worker's log, removed once it is old
-//	data/NAME/              output, spools and dead letters, never removed
+//	data/NAME/              output, spools and the SQLite store, never cleaned up
 type layout string
 
 func (l layout) join(names ...string) string {

@@ -16,8 +16,12 @@ import (
 
 func topologyPath(name string) string { return TopologiesPath + "/" + url.PathEscape(name) }
 
-func get[T any](ctx context.Context, c *Client, target string) (answer T, err error) {
-	body, err := c.do(ctx, call{method: http.MethodGet, target: target})
+func get[T any](ctx context.Context, c *Client, target string) (T, error) {
+	return fetch[T](ctx, c, call{method: http.MethodGet, target: target})
+}
+
+func fetch[T any](ctx context.Context, c *Client, request call) (answer T, err error) {
+	body, err := c.do(ctx, request)
 	if err != nil {
 		return answer, err
 	}
@@ -76,13 +80,14 @@ func (c *Client) Check(ctx context.Context, name string, kind cluster.ChangeKind
 func (c *Client) Upload(ctx context.Context, hash string, size int64, open func() io.Reader) error {
 	target := ClusterPath + "/bundles/" + hash
 	err := c.command(ctx, call{method: http.MethodGet, target: target, slow: true})
-	if isNotFound(err) {
+	if IsNotFound(err) {
 		err = c.command(ctx, call{method: http.MethodPut, target: target, body: open, size: size, slow: true})
 	}
 	return err
 }
 
-func isNotFound(err error) bool {
+// IsNotFound says whether the leader knows no such topology, or whatever else was asked for.
+func IsNotFound(err error) bool {
 	refusal, _ := errors.AsType[RefusedError](err)
 	return refusal.Status == http.StatusNotFound
 }
@@ -105,7 +110,7 @@ func (c *Client) Await(ctx context.Context, name string, request Request, watch 
 	for !last.Done {
 		target := topologyPath(name) + "/changes/" + request.ID + "?" + url.Values{"after": {last.Stage}}.Encode()
 		progress, err := get[Progress](ctx, c, target)
-		if isNotFound(err) && request.Kind == cluster.Kill {
+		if IsNotFound(err) && request.Kind == cluster.Kill {
 			return Progress{Done: true, Note: last.Note}, nil
 		}
 		if err != nil {

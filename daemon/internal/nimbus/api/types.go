@@ -39,6 +39,8 @@ type Request struct {
 	// Version is for a submit or an update, and Inactive for a submit.
 	Version  *cluster.Version `json:"version,omitempty"`
 	Inactive bool             `json:"inactive,omitempty"`
+	// DropState, in a submit or an update, names components whose saved state or position is to be deleted.
+	DropState []string `json:"drop_state,omitempty"`
 	// Workers and Executors, by component, are for a rebalance. What is unset stays as it is.
 	Workers   int            `json:"workers,omitempty"`
 	Executors map[string]int `json:"executors,omitempty"`
@@ -73,6 +75,8 @@ type Status struct {
 	Bundle     string        `json:"bundle"`
 	// Ended says that all input has been read and processed.
 	Ended bool `json:"ended"`
+	// Store says where its state and positions are kept.
+	Store string `json:"store,omitempty"`
 	// Problem is why the topology, or the last change to it, failed.
 	Problem    string              `json:"problem,omitempty"`
 	Waiting    []scheduler.Waiting `json:"waiting,omitempty"`

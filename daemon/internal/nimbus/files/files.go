@@ -40,6 +40,9 @@ func Fit(top *topology.Topology, builtins []component.Builtin, folder Folder) (c
 		if builtin.Pinned != "" {
 			version.Sticky[c.ID] = builtin.Pinned
 		}
+		if ends(&c, builtin) {
+			version.Finite = append(version.Finite, c.ID)
+		}
 		for _, option := range builtin.Options {
 			sticky, err := folder.fitOption(&c, option)
 			if err != nil {
@@ -50,6 +53,13 @@ func Fit(top *topology.Topology, builtins []component.Builtin, folder Folder) (c
 		}
 	}
 	return version, errors.Join(faults...)
+}
+
+// ends says whether a component is a built-in spout that could follow its input, and does not.
+func ends(c *topology.Component, builtin component.Builtin) bool {
+	return c.Role == topology.Spout && !c.With.Bool("follow") && slices.ContainsFunc(builtin.Options, func(option component.Option) bool {
+		return option.Name == "follow" || option.Type == component.InputPath
+	})
 }
 
 // fitOption may rewrite a path. It says why, if the component must then stay on one machine.

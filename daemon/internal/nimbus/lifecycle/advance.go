@@ -124,6 +124,7 @@ func (s State) afterProbation(facts Facts, failures int) (State, time.Time) {
 			return s, end
 		}
 	}
+	s = s.settleIn()
 	s.Assignment.Phase, s.Topology.Proven = cluster.Running, true
 	problem := s.change().Error
 	if problem != "" {

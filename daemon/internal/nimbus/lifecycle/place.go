@@ -16,23 +16,31 @@ import (
 // Job describes the topology to the scheduler.
 func (s State) Job() scheduler.Job {
 	phase := s.Assignment.Phase
-	job := s.job(s.Assignment.Version, s.Assignment.Workers)
-	if phase == cluster.Starting && len(s.Assignment.Workers) == 0 {
-		job = s.job(s.Assignment.Version, s.former)
+	job := s.job(s.Assignment.Version, s.Assignment.Workers, s.keeperTask())
+	if s.unplaced() {
+		job = s.job(s.Assignment.Version, s.former, s.keeperTask())
 		job.Reshape = true
 	}
 	job.Hold = phase == cluster.Draining || phase == cluster.Stopping
 	return job
 }
 
+// unplaced says that the generation has yet to get its first workers.
+func (s State) unplaced() bool {
+	return s.Assignment.Phase == cluster.Starting && len(s.Assignment.Workers) == 0
+}
+
 // JobAfter describes the topology as it would be once it had stopped to make way for a version.
 func (s State) JobAfter(version cluster.Version) scheduler.Job {
-	job := s.job(version, s.Assignment.Workers)
+	if !s.Topology.Home.Lasting {
+		s.Topology.Home.Machine = ""
+	}
+	job := s.job(version, s.Assignment.Workers, s.chooseKeeper(version))
 	job.Reshape = true
 	return job
 }
 
-func (s State) job(version cluster.Version, workers []cluster.Worker) scheduler.Job {
+func (s State) job(version cluster.Version, workers []cluster.Worker, keeper int) scheduler.Job {
 	job := scheduler.Job{Workers: config.Workers.Get(version.Topology.Config)}
 	for _, c := range version.Topology.Components {
 		component := scheduler.Component{
@@ -40,6 +48,9 @@ func (s State) job(version cluster.Version, workers []cluster.Worker) scheduler.
 		}
 		if version.Sticky[c.ID] != "" {
 			component.Pins = s.Topology.Pins[pinKey(c)]
+		}
+		if machine := s.fileMachine(version); machine != "" && c.FirstTask == keeper {
+			pinKeeper(&component, machine)
 		}
 		job.Components = append(job.Components, component)
 	}
@@ -66,6 +77,11 @@ func (s State) usesPins(key string) bool {
 
 // Place adopts the scheduler's plan for [State.Job]. A worker keeps its id only if nothing about it changes.
 func (s State) Place(plan scheduler.Result, supervisors map[string]*cluster.Supervisor, facts Facts) State {
+	if s.mustLeaveHome(plan) { // The next pass plans without the pin.
+		s.Topology.Home.Machine = ""
+		return s
+	}
+	keeper := s.keeperTask()
 	present := make(map[scheduler.Slot]cluster.Worker, len(s.Assignment.Workers))
 	for _, w := range s.Assignment.Workers {
 		present[slotOf(w)] = w
@@ -93,11 +109,14 @@ func (s State) Place(plan scheduler.Result, supervisors map[string]*cluster.Supe
 	if s.Assignment.Phase == cluster.Starting {
 		s.Topology.Started = facts.Now
 	}
-	return s.remember(fresh)
+	return s.remember(fresh).house(fresh, keeper, facts.Now)
 }
 
 // totalsLost says whose totals would go if only these workers went on. Wrong totals are worse than none.
 func (s State) totalsLost(next []cluster.Worker, facts Facts) string {
+	if s.Assignment.Version.Topology.Guarantee == topology.ExactlyOnce {
+		return "" // The workers roll back, and fail only if the last checkpoint came after a bolt began its totals.
+	}
 	for _, w := range s.Assignment.Workers {
 		beat := facts.Beats[w.ID]
 		if s.Assignment.Phase != cluster.Running || beat == nil || beat.KeepsTotals == "" {

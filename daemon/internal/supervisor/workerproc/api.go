@@ -39,6 +39,7 @@ func startAPI(folder Folder, spec Spec, credential *auth.Credential) (*api, erro
 	routes.HandleFunc("PUT "+assignmentPath, served.assign)
 	routes.HandleFunc("GET "+statusPath, served.answer)
 	routes.HandleFunc("GET "+watchPath, served.watch)
+	routes.HandleFunc("POST "+injectPath, served.inject)
 	server := &http.Server{
 		Handler:           http.StripPrefix("/"+spec.Worker.ID, routes),
 		ReadHeaderTimeout: 10 * time.Second,

@@ -28,13 +28,13 @@ const (
 	stderrFile  = "stderr"       // what the Go runtime says when the worker crashes
 	addressFile = "address"      // where the worker's API listens
 	outcomeFile = "outcome.json" // why the worker gave up
-	totalsFile  = "totals.json"  // a bolt whose totals are only in memory
 )
 
 // The calls of a worker's API. Each path starts with the worker's id, since a port may have changed hands.
 const (
 	assignmentPath = "/assignment" // PUT a cluster.Assignment
 	statusPath     = "/status"     // GET a worker.Status, which is null until the tasks are being opened
+	injectPath     = "/inject"     // POST dead letters to replay
 	watchPath      = "/watch"      // GET one after another: on news, and as a heartbeat
 )
 
@@ -94,10 +94,6 @@ func (f Folder) outcome() (exit Exit, recorded bool) {
 func (f Folder) checkRestart() error {
 	if last, _ := f.outcome(); last.Fatal {
 		return errors.New(last.Problem)
-	}
-	var bolt string
-	if f.read(totalsFile, &bolt) == nil {
-		return fmt.Errorf("the worker ended without a drain, and the totals that %s kept in its memory for `finish` are gone", bolt)
 	}
 	return nil
 }

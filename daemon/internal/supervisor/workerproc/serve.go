@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"net"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/deadletter"
 	"rainband/daemon/internal/durable"
 	"rainband/daemon/internal/supervisor/logs"
 	"rainband/daemon/internal/worker"
@@ -26,6 +28,7 @@ type Worker interface {
 	Run(ctx context.Context) error
 	SetPeers(peers map[int]string)
 	SetActive(active bool)
+	Inject(ctx context.Context, letter deadletter.Letter) error
 	Drain()
 	Stop()
 	Status() worker.Status
@@ -33,7 +36,7 @@ type Worker interface {
 
 // Opener installs what a topology depends on and makes its worker. The supervisor tries again after
 // an error, unless it is a [component.FatalError].
-type Opener func(ctx context.Context, spec Spec, network worker.Network, log *slog.Logger) (Worker, error)
+type Opener func(ctx context.Context, spec Spec, network worker.Network, storage *Storage, log *slog.Logger) (Worker, error)
 
 // Serve is the life of a worker process. stop closes the worker in order, and force gives up on that.
 // It takes over the process's stdout.
@@ -78,13 +81,15 @@ func serve(stop, force context.Context, folder Folder, open Opener) error {
 		return err
 	}
 	defer network.Close()
-	opened, err := open(stop, spec, network, log)
+	storage := &Storage{stop: stop, spec: spec, log: log, started: make(chan struct{})}
+	opened, err := open(stop, spec, network, storage, log)
 	if err != nil {
 		return err
 	}
 	network.Start(opened)
 	control.offer(opened)
 	running := &life{self: spec.Worker.ID, assignment: spec.Assignment, worker: opened, network: network}
+	running.noteStart = sync.OnceFunc(func() { close(storage.started) })
 	if err := running.run(stop, force, control.assignments); err != nil {
 		return component.FatalError{Err: err}
 	}
@@ -129,6 +134,8 @@ type life struct {
 	worker     Worker
 	network    *transport.Network
 	ready      bool
+	// noteStart is called whenever the assignment shows that the generation has run.
+	noteStart func()
 }
 
 func (l *life) run(stop, force context.Context, assignments <-chan *cluster.Assignment) error {
@@ -165,6 +172,9 @@ func (l *life) meetPeers() {
 
 // followPhase leaves Stopping to the supervisor, which sends a signal.
 func (l *life) followPhase() {
+	if l.assignment.Phase == cluster.Running || l.assignment.Phase == cluster.Draining {
+		l.noteStart()
+	}
 	if l.assignment.Phase == cluster.Draining {
 		l.worker.Drain()
 	} else if l.assignment.Phase == cluster.Running && l.ready {
