@@ -159,16 +159,16 @@ func (d *Decoder) splitObject(line []byte) error {
 }
 
 func (d *Decoder) assemble(into *component.Tuples, columns [][]byte, add func(tuple, column []byte, field int) ([]byte, error)) error {
-	tuple := append(d.tuple[:0], '[')
+	d.tuple = append(d.tuple[:0], '[')
 	for i, column := range columns {
 		if i > 0 {
-			tuple = append(tuple, ',')
+			d.tuple = append(d.tuple, ',')
 		}
 		var err error
-		if tuple, err = add(tuple, column, i); err != nil {
+		if d.tuple, err = add(d.tuple, column, i); err != nil {
 			return fmt.Errorf("%s: %w", d.fields[i], err)
 		}
 	}
-	d.tuple = append(tuple, ']')
+	d.tuple = append(d.tuple, ']')
 	return into.Append(d.tuple)
 }

@@ -44,6 +44,11 @@ func NewReader(input io.Reader, limit int) *Reader {
 	return &Reader{input: bufio.NewReaderSize(input, bufferSize), limit: limit}
 }
 
+// NewBytesReader is NewReader for text that is in memory, and may be far smaller than the usual buffer.
+func NewBytesReader(text []byte, limit int) *Reader {
+	return &Reader{input: bufio.NewReaderSize(bytes.NewReader(text), min(len(text)+1, bufferSize)), limit: limit}
+}
+
 // Continue says that the input starts after this many lines, which took up offset bytes.
 func (r *Reader) Continue(lines, offset int64) { r.number, r.offset = lines, offset }
 

@@ -50,6 +50,16 @@ func List(dir string, options Options) (*Listing, error) {
 	return listing, err
 }
 
+// HasMatch is Has for a path that may be a glob, of which one match is enough.
+func (l *Listing) HasMatch(pattern string) bool {
+	for name := range l.members {
+		if matches, _ := filepath.Match(filepath.Clean(pattern), name); matches {
+			return true
+		}
+	}
+	return l.Has(pattern)
+}
+
 // Has says whether the bundle holds a path, which is relative to its folder.
 func (l *Listing) Has(path string) bool {
 	name := filepath.ToSlash(filepath.Clean(path))

@@ -66,3 +66,6 @@ func (d Decoder) Decode(into *component.Tuples, record []byte) error {
 
 // AlwaysResumable is [component.Builtin.Resumable] for a spout that can resume whatever its options.
 func AlwaysResumable(component.Options) error { return nil }
+
+// FromEnvironment reports whether an option has yet to be filled, and so cannot be checked until its task starts.
+func FromEnvironment(text string) bool { return strings.Contains(text, "${env:") }

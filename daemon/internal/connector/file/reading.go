@@ -29,6 +29,7 @@ type reading struct {
 	// size is where a file that is not followed ends, unless it is 0, as it is under /proc.
 	size   int64
 	follow bool
+	wide   bool // the text is UTF-16
 	// rotated is when the file was found to have been rotated, and grew when it last gave data.
 	rotated, grew time.Time
 	// idleAt is the stamp at which a followed file last had nothing to give.
@@ -42,7 +43,7 @@ type reading struct {
 
 // newReading takes over an open file that is known to start with the cursor's fingerprint.
 func newReading(t *turn, file *content, at *cursor) *reading {
-	r := &reading{turn: t, content: file, cursor: at}
+	r := &reading{turn: t, content: file, cursor: at, wide: isWide(t.with)}
 	at.Finished, at.Inode = "", inode(file.info)
 	r.resume, r.stop = iter.Pull(func(yield func(struct{}) bool) {
 		r.yield = yield
@@ -223,9 +224,12 @@ func (r *reading) readLines(into []byte) (int, error) {
 	if err == nil && count == 0 && abandoned {
 		return 0, io.EOF
 	}
-	whole := bytes.LastIndexByte(into[:count], '\n') + 1
-	if encoding, _ := encodingOf(r.with); encoding != nil || abandoned || whole == 0 && count == len(into) {
+	switch whole := bytes.LastIndexByte(into[:count], '\n') + 1; {
+	case abandoned || whole == 0 && count == len(into):
 		return count, err
+	case r.wide: // a decoder sits on what it has decoded while half a character is pending
+		return max(count-int((r.seen.size+int64(count))%2), 0), err
+	default:
+		return whole, err
 	}
-	return whole, err
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -20,7 +19,7 @@ import (
 // encodingOf returns nil for UTF-8, which needs no decoding.
 func encodingOf(with component.Options) (encoding.Encoding, error) {
 	name := with.Text("encoding")
-	if strings.Contains(name, "${env:") { // checked when the task starts
+	if connector.FromEnvironment(name) {
 		name = "utf-8"
 	}
 	found, err := htmlindex.Get(name)
@@ -31,6 +30,12 @@ func encodingOf(with component.Options) (encoding.Encoding, error) {
 		found = nil
 	}
 	return found, nil
+}
+
+func isWide(with component.Options) bool {
+	from, _ := encodingOf(with)
+	name, _ := htmlindex.Name(from)
+	return name == "utf-16le" || name == "utf-16be"
 }
 
 func decodeText(with component.Options, content io.Reader) io.Reader {
