@@ -61,6 +61,39 @@ fail_tuple() { __rainband_send fail_tuple "$@"; } # WHY [TUPLE...]
 ack_tuple() { __rainband_send ack_tuple "$@"; }   # [TUPLE...]
 extend() { __rainband_send extend "$@"; }         # [SECONDS [TUPLE...]]
 
+# These act on the key in hand: the grouping value of the tuple, window or expired key, or what state_key has set.
+state_key() { __rainband_send state_key "$@"; }           # TEXT...
+state_set() { __rainband_send state_set "$@"; }           # TEXT
+state_set_json() { __rainband_send state_set_json "$@"; } # JSON
+state_delete() { __rainband_send state_delete; }
+
+# state_get VARIABLE [DEFAULT]: sets the variable. If the key is absent and there is no default, it empties it and fails.
+state_get() {
+  if [[ $1 != [A-Za-z_]* || $1 == *[!A-Za-z0-9_]* ]]; then
+    fail_with "state_get takes the name of a variable, not \`$1\`"
+    return 1
+  fi
+  printf '%s\0' "state_get 0 $RAINBAND_TUPLE" >&98
+  IFS='' TMOUT='' read -r -u 97 __rainband_reply
+  eval "$1=${__rainband_reply:-\${2-\}}"
+  [[ $__rainband_reply ]] || (($# > 1))
+}
+
+# state_each COMMAND...: runs the command, until it fails, with each key in hand and the arguments KEY... VALUE.
+state_each() {
+  local __rainband_result=0
+  __rainband_send state_each
+  while ((__rainband_result == 0)); do
+    __rainband_send state_next
+    IFS='' TMOUT='' read -r -u 97 __rainband_reply
+    if [[ ! $__rainband_reply ]]; then break; fi
+    eval "\"\$@\" $__rainband_reply"
+    __rainband_result=$?
+  done
+  __rainband_send state_stop
+  return "$__rainband_result"
+}
+
 # spout_done: the spout has no more input.
 spout_done() { __rainband_send spout_done; }
 
@@ -76,6 +109,8 @@ run_bolt() { __rainband_serve bolt "$@"; }
 run_spout() { __rainband_serve spout; }
 
 __rainband_send() { printf '%s\0' "$1 $(($# - 1)) $RAINBAND_TUPLE" "${@:2}" >&98; }
+
+__rainband_position() { __rainband_reply=$(position) && __rainband_send position "$__rainband_reply"; }
 
 # Until the bridge has started, stderr is the way to the log.
 __rainband_log() {
@@ -98,7 +133,8 @@ __rainband_connect() {
 
 __rainband_introduce() {
   local word
-  for word in initialize process process_batch process_tick finish close next_tuple ack fail activate deactivate; do
+  for word in initialize process process_batch process_window process_expired process_tick finish close \
+    next_tuple ack fail activate deactivate position seek; do
     if declare -F "$word" >/dev/null; then __rainband_declared+=(handler "$word" ""); fi
   done
   for word in "${@:2}"; do __rainband_declared+=(option "$word" ""); done

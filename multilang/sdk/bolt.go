@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"rainband/multilang/component"
 	"rainband/multilang/protocol"
 )
 
@@ -60,7 +61,9 @@ type Finisher interface {
 // ServeBolt speaks the protocol for a bolt until in ends. Most programs want [RunBolt].
 func ServeBolt(bolt Bolt, in io.Reader, out io.Writer) error {
 	_, finish := bolt.(Finisher)
-	accept := protocol.Acceptance{Role: protocol.RoleBolt, Finish: finish}
+	_, expired := bolt.(Expirer)
+	_, window := bolt.(WindowProcessor)
+	accept := protocol.Acceptance{Role: protocol.RoleBolt, Finish: finish, State: true, Expired: expired, Window: window}
 	return serve(bolt, newLink(in, out), accept, func(task *Task, calls <-chan *call) error {
 		var workers sync.WaitGroup
 		for range task.concurrency {
@@ -79,7 +82,13 @@ func ServeBolt(bolt Bolt, in io.Reader, out io.Writer) error {
 func answerBolt(bolt Bolt, c *call, out *Output) {
 	out.working.RLock()
 	defer out.working.RUnlock()
-	out.call = c.Number
+	if out.call = c.Number; out.state != nil {
+		if c.Command == "state" || c.Command == "forget" {
+			out.state.apply(&c.tuples)
+			return
+		}
+		out.state.calling = true
+	}
 	var err error
 	switch c.Command {
 	case "batch":
@@ -95,6 +104,9 @@ func answerBolt(bolt Bolt, c *call, out *Output) {
 	default:
 		return
 	}
+	if out.state != nil {
+		out.box.after = out.state.close(out.box.after)
+	}
 	done := protocol.Reply{Command: "done", Call: c.Number}
 	if err != nil {
 		done.Error = cmp.Or(err.Error(), "an error with no message")
@@ -106,22 +118,33 @@ func answerBolt(bolt Bolt, c *call, out *Output) {
 // processBatch leaves errors to attempt, which fails the tuples that they belong to.
 func processBatch(bolt Bolt, c *call, out *Output) {
 	batch := tuplesOf(c, out.Topology.SourceFields[c.Comp][c.Stream])
-	if whole, ok := bolt.(BatchProcessor); ok {
+	if whole, ok := bolt.(BatchProcessor); ok && c.Kind == component.InputBatch {
 		_ = out.attempt(batch, func() error { return whole.ProcessBatch(batch, out) })
 		return
 	}
-	if previewer, ok := bolt.(Previewer); ok {
+	if previewer, ok := bolt.(Previewer); ok && c.Kind == component.InputBatch {
 		previewer.Preview(batch)
 	}
-	reported := time.Now()
+	process, reported := handlerFor(bolt, c.Kind), time.Now()
 	for i := range batch {
 		if time.Since(reported) >= out.progressEvery && i > 0 {
 			out.box.follow(protocol.Reply{Command: "progress", Call: c.Number, Count: i})
 			out.flush()
 			reported = time.Now()
 		}
-		_ = out.attempt(batch[i:i+1], func() error { return bolt.Process(batch[i], out) })
+		_ = out.attempt(batch[i:i+1], func() error { return process(batch[i], out) })
 	}
+}
+
+// handlerFor returns what handles each tuple of a batch. The worker sends only kinds that the bolt has methods for.
+func handlerFor(bolt Bolt, kind component.BatchKind) func(Tuple, *Output) error {
+	if windowed, ok := bolt.(WindowProcessor); ok && kind == component.WindowBatch {
+		return func(in Tuple, out *Output) error { return windowed.ProcessWindow(out.windowOf(in), out) }
+	}
+	if expirer, ok := bolt.(Expirer); ok && kind == component.ExpiredBatch {
+		return func(in Tuple, out *Output) error { return expirer.ProcessExpired(in.At(0), in.At(1), out) }
+	}
+	return bolt.Process
 }
 
 func tuplesOf(c *call, fields []string) []Tuple {

@@ -15,16 +15,17 @@ import (
 
 // call is any message from the host after the handshake.
 type call struct {
-	Command string  `json:"command"`
-	Number  uint64  `json:"call"`
-	First   uint64  `json:"first"`
-	Comp    string  `json:"comp"`
-	Stream  string  `json:"stream"`
-	Task    int     `json:"task"`
-	Max     int     `json:"max"`
-	Acks    []Value `json:"acks"`
-	Fails   []Value `json:"fails"`
-	Tasks   [][]int `json:"tasks"`
+	Command string              `json:"command"`
+	Kind    component.BatchKind `json:"kind"`
+	Number  uint64              `json:"call"`
+	First   uint64              `json:"first"`
+	Comp    string              `json:"comp"`
+	Stream  string              `json:"stream"`
+	Task    int                 `json:"task"`
+	Max     int                 `json:"max"`
+	Acks    []Value             `json:"acks"`
+	Fails   []Value             `json:"fails"`
+	Tasks   [][]int             `json:"tasks"`
 
 	tuples component.Tuples
 }

@@ -8,6 +8,20 @@ import (
 	"rainband/multilang/protocol"
 )
 
+// Partial is for a spout that stands in for another language, and learns only at run time whether it has
+// the methods named Ack, Fail and Position.
+type Partial interface {
+	Lacks(method string) bool
+}
+
+func optional[T any](user any, method string) (found T, ok bool) {
+	if partial, is := user.(Partial); is && partial.Lacks(method) {
+		return found, false
+	}
+	found, ok = user.(T)
+	return found, ok
+}
+
 // checkMethods refuses a component that seems to have an optional method but, by a slip in its
 // signature or receiver, does not. It would otherwise never be called, and nothing would say so.
 func checkMethods(user any, role string) error {
@@ -34,9 +48,13 @@ func checkMethods(user any, role string) error {
 	check(reflect.TypeFor[io.Closer]())(widest.MethodByName("Close"))
 	if role == protocol.RoleBolt {
 		check(reflect.TypeFor[BatchProcessor]())(widest.MethodByName("ProcessBatch"))
+		check(reflect.TypeFor[WindowProcessor]())(widest.MethodByName("ProcessWindow"))
+		check(reflect.TypeFor[Expirer]())(widest.MethodByName("ProcessExpired"))
 		check(reflect.TypeFor[Ticker]())(widest.MethodByName("Tick"))
 		check(reflect.TypeFor[Finisher]())(widest.MethodByName("Finish"))
 	} else {
+		check(reflect.TypeFor[Resumer]())(widest.MethodByName("Position"))
+		check(reflect.TypeFor[Resumer]())(widest.MethodByName("SeekTo"))
 		check(reflect.TypeFor[Acker]())(widest.MethodByName("Ack"))
 		check(reflect.TypeFor[Failer]())(widest.MethodByName("Fail"))
 		check(reflect.TypeFor[Activator]())(widest.MethodByName("SetActive"))

@@ -126,6 +126,11 @@ func start(user any, task *Task, accept protocol.Acceptance) error {
 			return err
 		}
 	}
+	if resumer, ok := optional[Resumer](user, "Position"); ok && task.position != nil {
+		if err := resumer.SeekTo(task.position); err != nil {
+			return err
+		}
+	}
 	accept.Version, accept.Config = protocol.Version, task.options.Config
 	accept.ManualAck, accept.Concurrent = task.options.ManualAck, task.options.Concurrent
 	task.link.write([]byte("\n")) // ends any line that was printed before stdout was reserved

@@ -2,7 +2,9 @@ package sdk
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"rainband/multilang/protocol"
@@ -40,15 +42,26 @@ type Activator interface {
 	SetActive(active bool, out *Output) error
 }
 
+// Resumer is a spout that can go on from where it was.
+type Resumer interface {
+	// Position returns anything that encodes as JSON, for the place just past all that was emitted.
+	Position() (any, error)
+	// SeekTo follows Init, except on a fresh start.
+	SeekTo(position Value) error
+}
+
 // turnLength is how long one call goes on asking a spout for tuples.
 const turnLength = 5 * time.Millisecond
 
 // ServeSpout speaks the protocol for a spout until in ends. Most programs want [RunSpout].
 func ServeSpout(spout Spout, in io.Reader, out io.Writer) error {
 	runner := spoutRunner{spout: spout}
-	runner.acker, _ = spout.(Acker)
-	runner.failer, _ = spout.(Failer)
-	accept := protocol.Acceptance{Role: protocol.RoleSpout, Ack: runner.acker != nil, Fail: runner.failer != nil}
+	runner.acker, _ = optional[Acker](spout, "Ack")
+	runner.failer, _ = optional[Failer](spout, "Fail")
+	runner.resumer, _ = optional[Resumer](spout, "Position")
+	accept := protocol.Acceptance{
+		Role: protocol.RoleSpout, Ack: runner.acker != nil, Fail: runner.failer != nil, Resumable: runner.resumer != nil,
+	}
 	return serve(spout, newLink(in, out), accept, func(task *Task, calls <-chan *call) error {
 		runner.out = newOutput(task)
 		runner.out.isSpout = true
@@ -62,17 +75,21 @@ func ServeSpout(spout Spout, in io.Reader, out io.Writer) error {
 }
 
 type spoutRunner struct {
-	spout  Spout
-	acker  Acker
-	failer Failer
-	out    *Output
-	ended  bool
+	spout   Spout
+	acker   Acker
+	failer  Failer
+	resumer Resumer
+	out     *Output
+	ended   bool
 }
 
 func (r *spoutRunner) answer(c *call) (err error) {
 	r.out.working.RLock()
 	defer r.out.working.RUnlock()
+	var position []byte
 	switch c.Command {
+	case "position":
+		err = protect(func() (err error) { position, err = r.position(); return err })
 	case "next":
 		if err = r.deliver(c); err == nil {
 			err = r.fill(c.Max)
@@ -85,10 +102,22 @@ func (r *spoutRunner) answer(c *call) (err error) {
 		return nil
 	}
 	if err == nil {
-		r.out.box.follow(protocol.Reply{Command: "done", Call: c.Number, End: r.ended})
+		r.out.box.follow(protocol.Reply{Command: "done", Call: c.Number, End: r.ended, Position: position})
 	}
 	r.out.flush()
 	return err
+}
+
+func (r *spoutRunner) position() ([]byte, error) {
+	position, err := r.resumer.Position()
+	if err != nil {
+		return nil, err
+	}
+	text, err := appendValue(nil, position)
+	if err = errors.Join(err, hiddenField(reflect.TypeOf(position))); err != nil {
+		return nil, fmt.Errorf("cannot save the position: %w", err)
+	}
+	return text, nil
 }
 
 func (r *spoutRunner) deliver(c *call) error {

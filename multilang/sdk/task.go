@@ -33,6 +33,10 @@ type Task struct {
 	// working is shared by the calls in progress, and held alone by Do.
 	working sync.RWMutex
 	options Options
+	// state is nil unless the topology gives the bolt state.
+	state *stateCopy
+	// position is where a spout is to resume, or nil.
+	position Value
 
 	measuring sync.Mutex
 	metrics   map[metric]float64
@@ -140,8 +144,12 @@ func greet(l *link, role string) (*Task, error) {
 		link: l, concurrency: max(offer.Concurrency, 1), progressEvery: time.Duration(offer.ProgressMS) * time.Millisecond,
 		metrics: map[metric]float64{}, bufferBytes: maxBufferedBytes,
 	}
-	if limit := 0; hello.Conf["rainband.message.max.bytes"].Decode(&limit) == nil && limit > 0 {
+	limit := 64 << 20
+	if hello.Conf["rainband.message.max.bytes"].Decode(&limit) == nil && limit > 0 {
 		task.bufferBytes = min(maxBufferedBytes, limit/8)
+	}
+	if task.position = Value(offer.Position); offer.State {
+		task.state = &stateCopy{entries: map[string]*entry{}, maxBytes: limit - limit/8} // the rest is for brackets and commas
 	}
 	return task, nil
 }

@@ -65,7 +65,7 @@ func (b *bolt) Process(in sdk.Tuple, out *sdk.Output) error {
 	if b.options.ManualAck {
 		b.held[b.number] = in
 	}
-	b.busy = b.last-b.number >= busyRun
+	b.busy = b.last-b.number >= busyRun && !b.stateful
 	current := turn{script: b.script, handler: "process", out: out, inputs: run[:1], number: b.number}
 	err := current.outcome(b.follow(&current))
 	if b.busy = false; err != nil {

@@ -41,11 +41,13 @@ func serve(sh *shell, in io.Reader, out io.Writer) error {
 		return err
 	}
 	switch {
+	case s.role == protocol.RoleSpout && s.handlers["position"] != s.handlers["seek"]:
+		return errors.New("define both position and seek, or neither")
 	case s.role == protocol.RoleSpout && s.handlers["next_tuple"]:
-		return sdk.ServeSpout(newSpout(s), in, out)
+		return sdk.ServeSpout(spout{s}, in, out)
 	case s.role == protocol.RoleSpout:
 		return errors.New("define the function next_tuple before run_spout")
-	case s.handlers["process"] || s.handlers["process_batch"]:
+	case s.handlers["process"] || s.handlers["process_batch"] || s.handlers["process_window"]:
 		return sdk.ServeBolt(newBolt(s), in, out)
 	}
 	return errors.New("define the function process before run_bolt")
@@ -62,6 +64,8 @@ type script struct {
 	// held is the tuples that a bolt with manual acks has yet to settle, by RAINBAND_TUPLE.
 	held  map[uint64]sdk.Tuple
 	ended bool
+	// stateful says that the script waits for answers, which must then not be left to pile up.
+	stateful bool
 }
 
 // meet reads the script's introduction: a kind, a name and a value, over and over.
@@ -107,6 +111,12 @@ func (s *script) Init(task *sdk.Task) error {
 	if err := task.Conf[protocol.OfferKey].Decode(&offer); err != nil {
 		return err
 	}
+	switch s.stateful = offer.State; {
+	case offer.Window && !s.handlers["process_window"]:
+		return errors.New("the bolt has a `window`: define the function process_window")
+	case !offer.Window && s.role == protocol.RoleBolt && !s.handlers["process"] && !s.handlers["process_batch"]:
+		return errors.New("define the function process, or give the bolt a `window` in the topology")
+	}
 	var code strings.Builder
 	// The clock is in microseconds, and must move at least as often as progress is due.
 	fmt.Fprintf(&code, "__rainband_blur=%d; ", min(2+len(strconv.Itoa(offer.ProgressMS)), 5))
@@ -127,15 +137,13 @@ func (s *script) Init(task *sdk.Task) error {
 func (s *script) Close() error { return s.handle("close", nil) }
 
 // handle calls a handler that has no tuple in hand, if the script defines it.
-func (s *script) handle(handler string, out *sdk.Output, values ...sdk.Value) (err error) {
+func (s *script) handle(handler string, out *sdk.Output, values ...sdk.Value) error {
 	if !s.handlers[handler] {
 		return nil
 	}
-	code := []byte(handler)
-	for _, value := range values {
-		if code, err = appendWord(append(code, ' '), value); err != nil {
-			return err
-		}
+	code, err := appendWords([]byte(handler), values)
+	if err != nil {
+		return err
 	}
 	if s.role == protocol.RoleBolt {
 		code = append([]byte("RAINBAND_TUPLE=0; "), code...)

@@ -1,35 +1,15 @@
 package bridge
 
-import "rainband/multilang/sdk"
+import (
+	"strings"
 
-// newSpout has Ack and Fail only if the script does, since the worker replays for a spout without Fail.
-func newSpout(s *script) sdk.Spout {
-	switch acks, fails := s.handlers["ack"], s.handlers["fail"]; {
-	case acks && fails:
-		return struct {
-			spout
-			acker
-			failer
-		}{spout{s}, acker{s}, failer{s}}
-	case acks:
-		return struct {
-			spout
-			acker
-		}{spout{s}, acker{s}}
-	case fails:
-		return struct {
-			spout
-			failer
-		}{spout{s}, failer{s}}
-	}
-	return spout{s}
-}
-
-type (
-	spout  struct{ *script }
-	acker  struct{ of *script }
-	failer struct{ of *script }
+	"rainband/multilang/sdk"
 )
+
+type spout struct{ *script }
+
+// Lacks hides what the script does not define, since the worker treats a spout differently for it.
+func (s spout) Lacks(method string) bool { return !s.handlers[strings.ToLower(method)] }
 
 func (s spout) Next(out *sdk.Output) error {
 	if !s.ended {
@@ -47,6 +27,12 @@ func (s spout) SetActive(active bool, out *sdk.Output) error {
 	return s.handle("deactivate", out)
 }
 
-func (a acker) Ack(id sdk.Value, out *sdk.Output) error { return a.of.handle("ack", out, id) }
+func (s spout) Ack(id sdk.Value, out *sdk.Output) error  { return s.handle("ack", out, id) }
+func (s spout) Fail(id sdk.Value, out *sdk.Output) error { return s.handle("fail", out, id) }
+func (s spout) SeekTo(position sdk.Value) error          { return s.handle("seek", nil, position) }
 
-func (f failer) Fail(id sdk.Value, out *sdk.Output) error { return f.of.handle("fail", out, id) }
+func (s spout) Position() (any, error) {
+	current := turn{script: s.script, handler: "position"}
+	err := s.call(&current, "__rainband_position")
+	return current.position, err
+}

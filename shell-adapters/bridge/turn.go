@@ -24,6 +24,11 @@ type turn struct {
 	// failure is the first thing that went wrong; note says which command tripped `set -e`.
 	failure error
 	note    string
+	// key is the key of the state that is in hand, if that is not the tuple's.
+	key   any
+	walks []walk
+	// position is what the handler of that name printed.
+	position string
 }
 
 // outcome turns the handler's status into its result.
@@ -61,6 +66,10 @@ func (t *turn) perform(verb string, args []string) error {
 		return t.settle(verb, args)
 	case "extend":
 		return t.extend(args)
+	case "state_get", "state_set", "state_set_json", "state_delete", "state_key", "state_each", "state_next", "state_stop":
+		return t.useState(verb, args)
+	case "position":
+		t.position = args[0]
 	case "spout_done":
 		t.ended = true
 	case "log":

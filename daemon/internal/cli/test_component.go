@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -39,6 +40,7 @@ type testFlags struct {
 	topologyFlags
 	format       reportFormat
 	from, stream string
+	seek         string
 	text         bool
 	feed         trial.Feed
 	demand       trial.Demand
@@ -64,6 +66,8 @@ func testCommand(*app) *cobra.Command {
 	flags.BoolVar(&f.text, "text", false, "bolt: take every tuple as text, even if it is blank or starts with [")
 	flags.IntVar(&f.feed.Batch, "batch", 0, "bolt: at most `N` tuples a call (default: its batch.max, or 256)")
 	flags.IntVar(&f.feed.Ticks, "ticks", 0, "bolt: send `N` ticks after the tuples")
+	flags.BoolVar(&f.feed.Expire, "expire", false, "bolt: let every key of its state expire after the ticks")
+	flags.StringVar(&f.seek, "seek", "", "spout: resume from this `POSITION`, in JSON")
 	flags.IntVar(&f.demand.Max, "max", 20, "spout: stop after `N` tuples")
 	flags.BoolVar(&f.demand.Fail, "fail", false, "spout: fail each id once, and ack it if it is emitted again")
 	flags.DurationVar(&f.wait, "wait", 3*time.Second, "how long to wait for an idle spout, or for tuples that a bolt holds")
@@ -99,6 +103,10 @@ func (f *testFlags) run(command *cobra.Command, path, name string, tuples []stri
 		return exitError{exitBadInput, err}
 	}
 	spec, task := w.Describe(spec.FirstTask)
+	if f.feed.Window = spec.Window; f.seek != "" {
+		task.Positions = make([]component.Position, task.Count)
+		task.Positions[task.Index] = component.Position(f.seek)
+	}
 	return f.try(command.Context(), spec, task)
 }
 
@@ -112,13 +120,17 @@ func (f *testFlags) choose(command *cobra.Command, top *topology.Topology, name 
 		}
 		return nil, fmt.Errorf("the topology has no component %q; it has %s", name, strings.Join(names, ", "))
 	}
-	unsuited := map[topology.Role][]string{topology.Spout: {"from", "stream", "text", "batch", "ticks"}, topology.Bolt: {"max", "fail"}}
+	unsuited := map[topology.Role][]string{topology.Spout: {"from", "stream", "text", "batch", "ticks", "expire"}, topology.Bolt: {"max", "fail", "seek"}}
 	if i := slices.IndexFunc(unsuited[spec.Role], command.Flags().Changed); i >= 0 {
 		return nil, fmt.Errorf("%s is a %s, so --%s does not apply", name, spec.Role, unsuited[spec.Role][i])
 	}
 	switch {
 	case spec.Role == topology.Spout && len(tuples) > 0:
 		return nil, fmt.Errorf("%s is a spout, so it takes no tuples", name)
+	case f.feed.Expire && (spec.State == nil || spec.State.TTL == 0):
+		return nil, fmt.Errorf("%s has no state with a ttl, so --expire does not apply", name)
+	case f.seek != "" && !json.Valid([]byte(f.seek)):
+		return nil, errors.New("--seek takes JSON, as the position is shown")
 	case f.feed.Batch < 0 || f.feed.Ticks < 0 || f.demand.Max < 0 || f.wait < 0:
 		return nil, errors.New("--batch, --ticks, --max and --wait cannot be negative")
 	}

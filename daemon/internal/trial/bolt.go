@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"rainband/daemon/internal/topology"
 	"rainband/multilang/component"
 	"rainband/multilang/sdk/transcript"
 )
@@ -15,12 +16,18 @@ type Feed struct {
 	Tuples component.Tuples
 	// Batch is the most tuples in one call, and Ticks how many ticks follow the last.
 	Batch, Ticks int
+	// Window is the bolt's, if it has one. Expire lets every key of its state outlive its ttl after the ticks.
+	Window *topology.Window
+	Expire bool
 }
 
 // Bolt feeds a bolt its tuples, then the ticks, then the end of its input if it wants that.
 // The error is for a bolt that broke or left tuples unsettled, not for one that failed some.
 func Bolt(ctx context.Context, setup Setup, bolt component.Bolt, feed Feed) error {
 	trial := &boltTrial{life: newLife(ctx, setup), bolt: bolt}
+	if setup.Task.State {
+		trial.keepState()
+	}
 	return trial.end(trial.run(feed), bolt.Close)
 }
 
@@ -28,6 +35,9 @@ type boltTrial struct {
 	*life
 	bolt  component.Bolt
 	calls component.CallID
+	// inputs is the id of the latest input, window or expired key.
+	inputs component.TupleID
+	keeper *transcript.Keeper
 }
 
 func (t *boltTrial) run(feed Feed) error {
@@ -36,13 +46,22 @@ func (t *boltTrial) run(feed Feed) error {
 		return err
 	}
 	t.ledger.SetManualAck(traits.ManualAck)
-	for from := 0; from < feed.Tuples.Len(); from += feed.Batch {
-		if err := t.process(feed, from, min(from+feed.Batch, feed.Tuples.Len())); err != nil {
-			return err
-		}
+	if err := t.checkFit(traits); err != nil {
+		return err
+	}
+	if err := t.process(feed); err != nil {
+		return err
 	}
 	for range feed.Ticks {
 		if err := t.complete(0, 0, t.bolt.Tick); err != nil {
+			return err
+		}
+		if _, err := t.correct(); err != nil {
+			return err
+		}
+	}
+	if feed.Expire {
+		if err := t.expire(traits); err != nil {
 			return err
 		}
 	}
@@ -52,15 +71,47 @@ func (t *boltTrial) run(feed Feed) error {
 	return t.complete(0, 0, t.bolt.Finish)
 }
 
-func (t *boltTrial) process(feed Feed, from, to int) error {
+func (t *boltTrial) process(feed Feed) (err error) {
+	if feed.Window != nil {
+		return t.processWindows(*feed.Window, feed)
+	}
+	for from := 0; from < feed.Tuples.Len() && err == nil; from += feed.Batch {
+		err = t.deliver(t.input(feed, from, min(from+feed.Batch, feed.Tuples.Len())))
+	}
+	return err
+}
+
+// input shows some of the feed's tuples, and returns them as a batch.
+func (t *boltTrial) input(feed Feed, from, to int) component.Batch {
 	batch := component.Batch{
-		Component: feed.From.From, Stream: feed.From.Stream, Task: firstTask(t.Task, feed.From.From),
-		First: component.TupleID(from + 1), Tuples: feed.Tuples.Slice(from, to),
+		Component: feed.From.From, Stream: feed.From.Stream, Task: firstTask(t.Task, feed.From.From), Tuples: feed.Tuples.Slice(from, to),
 	}
+	t.show(Input, &batch)
+	return batch
+}
+
+// show numbers the tuples of a batch, and records them.
+func (t *boltTrial) show(kind transcript.Kind, batch *component.Batch) {
+	batch.First = t.inputs + 1
 	for i, id := range batch.IDs() {
-		t.ledger.Note(transcript.Event{Kind: Input, Input: uint64(id), Values: []byte(batch.Tuples.At(i))})
+		t.inputs = id
+		t.ledger.Note(transcript.Event{Kind: kind, Input: uint64(id), Values: []byte(batch.Tuples.At(i))})
 	}
-	return t.complete(batch.First, to-from, func(call component.CallID) error { return t.bolt.Process(call, batch) })
+}
+
+func (t *boltTrial) deliver(batch component.Batch) error {
+	err := t.complete(batch.First, batch.Tuples.Len(), func(call component.CallID) error { return t.bolt.Process(call, batch) })
+	if err != nil {
+		return err
+	}
+	undone, err := t.correct()
+	for _, id := range undone {
+		if again, at := batch, int(id-batch.First); err == nil {
+			again.First, again.Tuples = id, batch.Tuples.Slice(at, at+1)
+			err = t.deliver(again)
+		}
+	}
+	return err
 }
 
 // complete makes a call and waits for the bolt to close it.

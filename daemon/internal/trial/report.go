@@ -62,7 +62,10 @@ func inputsOf(event transcript.Event) string {
 }
 
 func detailOf(event transcript.Event) string {
-	detail := string(event.Values) + event.Text
+	detail := string(event.Values) + string(event.Position) + event.Text
+	if event.Key != nil {
+		detail = fmt.Sprintf("%s %s", event.Key, event.Value)
+	}
 	if event.Name != "" {
 		detail = fmt.Sprintf("%s %v", event.Name, event.Number)
 	}

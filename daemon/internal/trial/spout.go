@@ -9,6 +9,9 @@ import (
 	"rainband/multilang/sdk/transcript"
 )
 
+// Position is the kind of the event that shows where a resumable spout has got to.
+const Position transcript.Kind = "position"
+
 // idlePause follows a request that yields nothing.
 const idlePause = 10 * time.Millisecond
 
@@ -84,6 +87,23 @@ func (t *spoutTrial) run() error {
 	if err == nil {
 		err = t.call(func() error { return t.spout.SetActive(true) })
 	}
+	if err == nil {
+		err = t.pull(traits)
+	}
+	resumable, resumes := t.spout.(component.Resumable)
+	if err != nil || !resumes || !traits.Resumable {
+		return err
+	}
+	return t.call(func() error {
+		position, err := resumable.Position()
+		if err == nil {
+			t.ledger.Note(transcript.Event{Kind: Position, Position: position})
+		}
+		return err
+	})
+}
+
+func (t *spoutTrial) pull(traits component.SpoutTraits) (err error) {
 	// A spout may emit from ack and fail without end, so results get only this many turns of their own.
 	lastTurns := 2
 	for before, lastEmit := -1, time.Now(); err == nil && lastTurns > 0; {

@@ -7,9 +7,11 @@ package sdktest
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"testing"
+	"time"
 
 	"rainband/multilang/component"
 	"rainband/multilang/protocol"
@@ -27,6 +29,10 @@ type Options struct {
 	Conf    map[string]any
 	// Receivers is the answer when the component asks which tasks received an emit.
 	Receivers []int
+	// State and Window give a bolt what those keys of a topology do.
+	State, Window bool
+	// Position, if set, is where a resumable spout seeks to.
+	Position any
 }
 
 // Result is what a component did during one call. Inputs are numbered from 1, across calls.
@@ -39,7 +45,8 @@ type Result struct {
 	// Metrics holds the sum of each counter and the last value of each gauge.
 	Metrics map[string]float64
 	// Ended says that a spout has no more input.
-	Ended bool
+	Ended    bool
+	position sdk.Value
 	// Err is the error of a tick, of Finish, or that ended a spout.
 	Err error
 }
@@ -70,12 +77,12 @@ func (r *Result) record(event transcript.Event) {
 	case transcript.Gauge:
 		r.Metrics[event.Name] = event.Number
 	case transcript.Done:
-		if r.Ended = event.End; event.Text != "" {
+		if r.Ended, r.position = event.End, sdk.Value(event.Position); event.Text != "" {
 			r.Err = errors.New(event.Text)
 		}
 	case transcript.Error, transcript.Misuse, transcript.Crash:
 		r.Errors = append(r.Errors, event.Text)
-	case transcript.Extend:
+	case transcript.Extend, transcript.State, transcript.Forget:
 	}
 }
 
@@ -85,6 +92,7 @@ type session struct {
 	options Options
 	ledger  *transcript.Ledger
 	wire    *transcript.Wire
+	keeper  *transcript.Keeper
 	result  Result
 	calls   int
 }
@@ -96,6 +104,14 @@ func start(t testing.TB, role string, options Options, serve func(io.Reader, io.
 	s.take()
 	s.ledger = &transcript.Ledger{
 		Record: s.result.record, Outputs: options.Outputs, Receivers: func(string) []int { return options.Receivers },
+	}
+	s.keeper = &transcript.Keeper{Record: s.result.record, Saved: map[string]json.RawMessage{}}
+	if options.State {
+		s.ledger.Record = s.keeper.Note
+	}
+	offer := protocol.Offer{Version: protocol.Version, Role: role, Concurrency: 1, ProgressMS: 100, State: options.State, Window: options.Window}
+	if options.Position != nil {
+		offer.Position = s.encode(options.Position)
 	}
 	childIn, hostOut := io.Pipe()
 	hostIn, childOut := io.Pipe()
@@ -114,7 +130,7 @@ func start(t testing.TB, role string, options Options, serve func(io.Reader, io.
 	err := s.wire.Greet(protocol.Handshake{Conf: options.Conf, Context: protocol.Context{
 		TaskID: 1, ComponentID: role, Components: map[int]string{1: role, 2: options.From}, OutputFields: options.Outputs,
 		SourceFields: map[string]map[string][]string{options.From: {options.Stream: options.Fields}},
-	}}, protocol.Offer{Version: protocol.Version, Role: role, Concurrency: 1, ProgressMS: 100})
+	}}, offer)
 	for err == nil && s.wire.Accepted == nil {
 		err = s.wire.Receive()
 	}
@@ -122,6 +138,14 @@ func start(t testing.TB, role string, options Options, serve func(io.Reader, io.
 		t.Fatalf("starting the %s: %v", role, err)
 	}
 	return s
+}
+
+func (s *session) encode(value any) json.RawMessage {
+	text, err := json.Marshal(value)
+	if err != nil {
+		s.t.Fatalf("encoding %v: %v", value, err)
+	}
+	return text
 }
 
 // take returns the result so far, and starts the next.
@@ -166,19 +190,86 @@ func StartBolt(t testing.TB, bolt sdk.Bolt, options Options) *Bolt {
 
 // Process hands the bolt tuples, as one batch.
 func (b *Bolt) Process(tuples ...[]any) Result {
-	first, options := b.inputs+1, b.session.options
+	return b.feed(component.InputBatch, tuples...)
+}
+
+// ProcessWindow hands the bolt one window, which counts as one input.
+func (b *Bolt) ProcessWindow(key any, start, end time.Time, tuples ...[]any) Result {
+	options := b.session.options
+	window := []any{key, nil, nil, [][]any{{options.From, options.Stream, 2, append([][]any{}, tuples...)}}}
+	for i, bound := range []time.Time{start, end} {
+		if !bound.IsZero() {
+			window[i+1] = bound.UnixMilli()
+		}
+	}
+	return b.feed(component.WindowBatch, window)
+}
+
+// State returns what is saved of the bolt's state, with keys and values as JSON text.
+func (b *Bolt) State() map[string]string {
+	state := map[string]string{}
+	for key, value := range b.session.keeper.Saved {
+		state[key] = string(value)
+	}
+	return state
+}
+
+// Restore gives a key a value, as if an earlier run had saved it.
+func (b *Bolt) Restore(key, value any) {
+	b.session.keeper.Put(b.session.encode(key), b.session.encode(value))
+	b.correct()
+}
+
+// Expire lets a key of the state outlive its ttl.
+func (b *Bolt) Expire(key any) Result {
+	s := b.session
+	value := s.keeper.Saved[string(component.Canonical(s.encode(key)))]
+	if value == nil {
+		s.t.Fatalf("the state has no key %v", key)
+	}
+	s.keeper.Put(s.encode(key), nil)
+	if b.correct(); !s.wire.Accepted.Expired {
+		return s.take()
+	}
+	return b.feed(component.ExpiredBatch, []any{key, value})
+}
+
+func (b *Bolt) correct() []component.TupleID {
+	undone, err := b.session.keeper.Correct(b.session.wire)
+	if err != nil {
+		b.session.t.Fatalf("setting the state: %v", err)
+	}
+	return undone
+}
+
+func (b *Bolt) feed(kind component.BatchKind, tuples ...[]any) Result {
 	b.inputs += len(tuples)
-	return b.session.call(map[string]any{
-		"command": "batch", "first": first, "comp": options.From, "stream": options.Stream, "task": 2,
+	return b.deliver(kind, b.inputs-len(tuples)+1, tuples)
+}
+
+func (b *Bolt) deliver(kind component.BatchKind, first int, tuples [][]any) Result {
+	options := b.session.options
+	result := b.session.call(map[string]any{
+		"command": "batch", "kind": kind, "first": first, "comp": options.From, "stream": options.Stream, "task": 2,
 		"tuples": append([][]any{}, tuples...),
 	})
+	for _, id := range b.correct() {
+		b.session.result = result
+		result = b.deliver(kind, int(id), tuples[int(id)-first:][:1])
+	}
+	return result
+}
+
+func (b *Bolt) call(command string) Result {
+	defer b.correct()
+	return b.session.call(map[string]any{"command": command})
 }
 
 // Tick gives the bolt a tick.
-func (b *Bolt) Tick() Result { return b.session.call(map[string]any{"command": "tick"}) }
+func (b *Bolt) Tick() Result { return b.call("tick") }
 
 // Finish tells the bolt that its inputs have ended.
-func (b *Bolt) Finish() Result { return b.session.call(map[string]any{"command": "finish"}) }
+func (b *Bolt) Finish() Result { return b.call("finish") }
 
 // Settle waits for a bolt that acks from its own goroutines to settle every input.
 func (b *Bolt) Settle() Result {
@@ -209,6 +300,15 @@ func (s *Spout) Next(count int) Result {
 		}
 		s.session.result = result
 	}
+}
+
+// Position returns the position that a checkpoint would save now, and ends the test if that fails.
+func (s *Spout) Position() sdk.Value {
+	result := s.session.call(map[string]any{"command": "position"})
+	if s.session.result = result; result.Err != nil {
+		s.session.t.Fatalf("asking for the position: %v", result.Err)
+	}
+	return result.position
 }
 
 // Ack tells the spout that tuples were processed.

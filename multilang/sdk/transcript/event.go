@@ -20,6 +20,9 @@ const (
 	Error   Kind = "error"
 	Counter Kind = "counter"
 	Gauge   Kind = "gauge"
+	// State sets a key of a bolt's state, and Forget removes one.
+	State  Kind = "state"
+	Forget Kind = "forget"
 	// Misuse is a message that a worker would warn of, such as an ack of a settled tuple.
 	Misuse Kind = "misuse"
 	// Crash ends the component's life.
@@ -37,6 +40,11 @@ type Event struct {
 	Anchors []uint64 `json:"anchors,omitzero"`
 	// ID is a spout's id for the tuple.
 	ID json.RawMessage `json:"id,omitempty"`
+
+	Key   json.RawMessage `json:"key,omitempty"`
+	Value json.RawMessage `json:"value,omitempty"`
+	// Position is a spout's answer to the call of that name.
+	Position json.RawMessage `json:"position,omitempty"`
 
 	// Input is the id of the tuple that was acked, failed, rejected or extended.
 	Input uint64 `json:"input,omitempty"`

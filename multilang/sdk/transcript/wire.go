@@ -53,8 +53,23 @@ func (w *Wire) Call(message any) error {
 	if err != nil {
 		return err
 	}
-	w.ledger.Begin(call.Call, call.First, len(call.Tuples))
+	if call.Call != 0 { // a message about state is no call
+		w.ledger.Begin(call.Call, call.First, len(call.Tuples))
+	}
 	return w.write(message)
+}
+
+// SetState sets keys in the child's copy of its state.
+func (w *Wire) SetState(entries component.Tuples) error { return w.writeState("state", &entries) }
+
+// ForgetState removes keys from the child's copy of its state.
+func (w *Wire) ForgetState(keys component.Tuples) error { return w.writeState("forget", &keys) }
+
+func (w *Wire) writeState(command string, rows *component.Tuples) error {
+	if rows.Len() == 0 {
+		return nil
+	}
+	return w.write(map[string]any{"command": command, "tuples": json.RawMessage(fmt.Sprintf("[%s]", rows.Joined()))})
 }
 
 func (w *Wire) write(message any) error {
@@ -100,7 +115,11 @@ func (w *Wire) dispatch(reply *protocol.Reply, tuples component.Tuples) error {
 	case reply.Command == "progress":
 		w.ledger.Progress(component.CallID(reply.Call), reply.Count)
 	case reply.Command == "done":
-		w.ledger.close(Event{Kind: Done, Call: reply.Call, End: reply.End, Text: reply.Error})
+		w.ledger.close(Event{Kind: Done, Call: reply.Call, End: reply.End, Text: reply.Error, Position: reply.Position})
+	case reply.Command == "state":
+		w.ledger.SetState(tuples)
+	case reply.Command == "forget":
+		w.ledger.ForgetState(tuples)
 	case reply.Command == "metrics":
 		w.measure(reply)
 	default:

@@ -32,7 +32,7 @@ func TestHashesAreFixed(t *testing.T) {
 	}
 }
 
-func canonical(value string) string { return string(grouping.AppendCanonical(nil, []byte(value))) }
+func canonical(value string) string { return string(grouping.Canonical([]byte(value))) }
 
 // The canonical text is what is hashed, so it is fixed too.
 func TestEqualValuesShareOneSpelling(t *testing.T) {

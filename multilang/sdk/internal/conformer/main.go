@@ -22,6 +22,12 @@ func main() {
 		sdk.RunBolt(&manual{})
 	case "batch":
 		sdk.RunBolt(sdk.BatchFunc(joinBatch))
+	case "stateful":
+		sdk.RunBolt(stateful{})
+	case "windowed":
+		sdk.RunBolt(sdk.WindowFunc(describeWindow))
+	case "resumable-spout":
+		sdk.RunSpout(&resumableSpout{})
 	case "spout":
 		sdk.RunSpout(&spout{})
 	case "plain-spout":
@@ -160,7 +166,10 @@ func joinBatch(batch []sdk.Tuple, out *sdk.Output) (err error) {
 	return err
 }
 
-type plainSpout struct{ words []string }
+type plainSpout struct {
+	words []string
+	taken int
+}
 
 func (s *plainSpout) Init(task *sdk.Task) error {
 	s.words = strings.Fields(task.Conf["conformance.words"].Text())
@@ -168,11 +177,11 @@ func (s *plainSpout) Init(task *sdk.Task) error {
 }
 
 func (s *plainSpout) Next(out *sdk.Output) error {
-	if len(s.words) == 0 {
+	if s.taken == len(s.words) {
 		return sdk.Done
 	}
-	word := s.words[0]
-	s.words = s.words[1:]
+	word := s.words[s.taken]
+	s.taken++
 	switch word {
 	case "untracked":
 		out.Emit(word)
