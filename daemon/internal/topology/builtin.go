@@ -177,6 +177,7 @@ func (l *loader) builtinOutputs(d *draft, builtin component.Builtin) {
 			return
 		}
 		d.Outputs = map[string][]string{component.DefaultStream: fields}
+		delete(renamed, component.DefaultStream) // Fields has had its say, and may have added some
 	} else if builtin.Outputs != nil {
 		d.Outputs = maps.Clone(builtin.Outputs(d.With))
 	}
