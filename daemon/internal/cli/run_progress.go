@@ -19,11 +19,11 @@ const redrawInterval = 250 * time.Millisecond
 
 // tally is the counters of some tasks, added up.
 type tally struct {
-	emitted, acked, errors, replayed, deadLettered, restarts uint64
-	failed                                                   uint64
-	queued, pending, down                                    int
-	read, total                                              int64
-	metrics                                                  map[string]float64
+	emitted, acked, errors, replayed, deadLettered, restarts, late uint64
+	failed                                                         uint64
+	queued, pending, down                                          int
+	read, total                                                    int64
+	metrics                                                        map[string]float64
 }
 
 func (t *tally) add(task *worker.TaskStatus) {
@@ -33,6 +33,7 @@ func (t *tally) add(task *worker.TaskStatus) {
 	t.replayed += task.Replayed
 	t.deadLettered += task.DeadLettered
 	t.restarts += task.Restarts
+	t.late += task.Late
 	t.failed += task.Failed
 	t.queued += task.Queued
 	t.pending += task.Pending
@@ -149,6 +150,9 @@ func (p *progress) summary(now totals, finished bool) string {
 func (p *progress) metrics(now totals) string {
 	var text strings.Builder
 	for _, c := range p.order {
+		if late := now.components[c.ID].late; late > 0 {
+			fmt.Fprintf(&text, "  %s: %s came late\n", terminal.Line(c.ID), plural(late, "tuple"))
+		}
 		own := now.components[c.ID].metrics
 		for _, name := range slices.Sorted(maps.Keys(own)) {
 			fmt.Fprintf(&text, "  %s\n", terminal.Line(c.ID+": "+name+" = "+strconv.FormatFloat(own[name], 'f', -1, 64)))

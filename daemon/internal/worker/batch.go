@@ -27,6 +27,9 @@ type care struct {
 	limit int
 	// suspect marks a record that has already failed on its own.
 	suspect bool
+	// overtaking marks tuples, under exactly-once, that may be ahead of others that their spout emitted
+	// earlier. The order is whole again at the next barrier, and until then they must not move a watermark.
+	overtaking bool
 }
 
 // and returns the care that satisfies both.

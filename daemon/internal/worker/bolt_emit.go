@@ -85,6 +85,7 @@ func (b *boltLife) awaitsAnchors(e *checked) bool {
 func (b *boltLife) emitEach(e *checked, first component.TupleID, counts []int) {
 	var d *delivery
 	var unused uint64
+	var order care
 	from, sent := 0, 0
 	for i, count := range counts {
 		if count == 0 {
@@ -92,7 +93,9 @@ func (b *boltLife) emitEach(e *checked, first component.TupleID, counts []int) {
 		}
 		id := first + component.TupleID(i)
 		if d == nil || id-d.first >= component.TupleID(len(d.settled)) {
-			d, _ = b.held.find(id)
+			if d, _ = b.held.find(id); d != nil {
+				order = b.orderOf(d)
+			}
 		}
 		switch {
 		case d == nil || d.settled[id-d.first] || e.problems != nil:
@@ -104,7 +107,7 @@ func (b *boltLife) emitEach(e *checked, first component.TupleID, counts []int) {
 			b.route(e, from, from+count, anchor{s.root, d.care, &s.edge})
 			sent += count
 		default:
-			b.route(e, from, from+count, anchor{edges: &unused})
+			b.route(e, from, from+count, anchor{care: order, edges: &unused})
 			sent += count
 		}
 		from += count
@@ -173,6 +176,13 @@ func (s *span) hold() update {
 	return update{s.root, edge}
 }
 
+// orderOf says whether what comes of a delivery may overtake what comes of earlier records.
+func (b *boltLife) orderOf(d *delivery) care {
+	retries, _ := b.origin.pending()
+	mixed := b.inbox.senders > 1 || b.info.Concurrency > 1
+	return care{overtaking: b.flow.exactlyOnce && (d.care.overtaking || retries > 0 || mixed)}
+}
+
 // waitingRun is emitted tuples that are sent if the input at position is acked. sent is shared by
 // the runs of tuples that have several anchors.
 type waitingRun struct {
@@ -185,7 +195,7 @@ type waitingRun struct {
 func (b *boltLife) sendWaiting(d *delivery) {
 	var unused uint64
 	var last *checked
-	count := 0
+	count, order := 0, b.orderOf(d)
 	for _, run := range d.waiting {
 		if (d.lost != nil && d.lost[run.position]) || (run.sent != nil && *run.sent) {
 			continue
@@ -193,7 +203,7 @@ func (b *boltLife) sendWaiting(d *delivery) {
 		if run.sent != nil {
 			*run.sent = true
 		}
-		b.route(run.checked, run.from, run.to, anchor{edges: &unused})
+		b.route(run.checked, run.from, run.to, anchor{care: order, edges: &unused})
 		if run.checked != last {
 			b.countEmitted(last, count)
 			last, count = run.checked, 0

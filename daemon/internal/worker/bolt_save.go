@@ -25,6 +25,9 @@ func (b *boltLife) changes() *checkpoint.Part {
 }
 
 func (b *boltLife) checkpointPart() (*checkpoint.Part, func(sequence uint64)) {
+	if b.windows != nil {
+		b.windows.CatchUp()
+	}
 	part := b.changes()
 	part.Task.Volatile = b.keepsTotals()
 	output := b.sink.gathered

@@ -38,8 +38,8 @@ func (p *planner) gatherOutput() step {
 		p.sink.gathered = encoder{outputFormat}
 	}
 	packed := d.tuples.Pack(nil)
-	e := p.sink.gathered.text(p.flow.owners[d.from]).text(d.stream).numbers(d.from, len(packed))
-	p.sink.gathered = append(e, packed...)
+	p.sink.gathered = p.sink.gathered.text(p.flow.owners[d.from]).text(d.stream).numbers(d.from, len(packed))
+	p.sink.gathered = append(p.sink.gathered, packed...)
 	if before < hurryOutputBytes && len(p.sink.gathered) >= hurryOutputBytes {
 		p.flow.request(checkpoint.Request{Task: p.id, Hurry: true})
 	}

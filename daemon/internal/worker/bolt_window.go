@@ -33,7 +33,11 @@ func (p *planner) addToWindows() step {
 	if d == nil {
 		return nil
 	}
-	for _, refusal := range p.windows.Add(d.from, d.stream, &d.tuples, p.time) {
+	add := p.windows.Add
+	if d.care.overtaking {
+		add = p.windows.AddOvertaking
+	}
+	for _, refusal := range add(d.from, d.stream, &d.tuples, p.time) {
 		id := d.first + component.TupleID(refusal.Index)
 		if refusal.Late {
 			p.late.Add(1)
@@ -46,7 +50,9 @@ func (p *planner) addToWindows() step {
 			p.reject(refusal.Cause, id)
 		}
 	}
-	p.noteSettled(d, d.ack(0, len(d.settled), p.acksFor(d)))
+	if d.unsettled > 0 {
+		p.noteSettled(d, d.ack(0, len(d.settled), p.acksFor(d)))
+	}
 	p.checkSize()
 	return func() error { repay(); p.Flush(); return nil }
 }

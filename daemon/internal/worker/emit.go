@@ -114,7 +114,7 @@ func (t *task) emitRecords(e *checked, from, to int, of *emitted, isTracked func
 			t.origin.track(of, from, end, func(i int, a anchor) { t.route(e, i, i+1, a) })
 			t.countEmitted(e, end-from)
 		} else {
-			t.send(e, from, end, anchor{edges: &unused})
+			t.send(e, from, end, anchor{care: care{overtaking: t.flow.exactlyOnce && !t.isSpout()}, edges: &unused})
 		}
 		from = end
 	}

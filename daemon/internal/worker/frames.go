@@ -93,7 +93,7 @@ func (f *flow) frame(kind byte, size int) encoder {
 
 func (f *flow) encodeBatch(to int, b *batch) []byte {
 	e := f.frame(frameBatch, len(b.stream)+22*len(b.spans)+b.tuples.Size())
-	e = e.numbers(to, b.from, b.phase, b.care.limit).flag(b.care.suspect).text(b.stream).numbers(len(b.spans))
+	e = e.numbers(to, b.from, b.phase, b.care.limit).flag(b.care.suspect).flag(b.care.overtaking).text(b.stream).numbers(len(b.spans))
 	for _, s := range b.spans {
 		e = e.numbers(s.root.task, s.count).word(uint64(s.root.id)).word(s.edge)
 	}
@@ -193,7 +193,7 @@ func (f *flow) applyMail(conn *connection, d *decoder) {
 }
 
 func (t *task) decodeBatch(d *decoder) *batch {
-	b := &batch{label: label{from: d.number(), phase: d.number() & 1, care: care{limit: d.number(), suspect: d.flag()}, stream: d.text()}}
+	b := &batch{label: label{from: d.number(), phase: d.number() & 1, care: care{limit: d.number(), suspect: d.flag(), overtaking: d.flag()}, stream: d.text()}}
 	b.spans = make([]span, d.count())
 	total := 0
 	for i := range b.spans {

@@ -19,7 +19,8 @@ const (
 
 // progress is what the clock knows of one sender.
 type progress struct {
-	newest int64
+	// newest is the latest time that no earlier tuple can still be behind, and ahead the latest of all.
+	newest, ahead int64
 	// heard is the clock's hunger when the sender last sent.
 	heard       time.Duration
 	idle, ended bool
@@ -54,11 +55,12 @@ type clock struct {
 	present int64
 	// For the batch being added: the time of the slowest other sender, and the latest that is believed.
 	others, believable int64
+	overtaking         bool
 }
 
 func newClock(spec topology.Window, senders []*sender) clock {
 	for _, s := range senders {
-		s.newest = dawn
+		s.newest, s.ahead = dawn, dawn
 	}
 	return clock{
 		reading: reading{dawn, dawn}, eventTime: spec.Time != "", lag: spec.Lag.Milliseconds(),
@@ -99,8 +101,11 @@ func (c *clock) hear(from *sender, now time.Time) {
 
 // observe takes the time of one tuple of the batch.
 func (c *clock) observe(from *sender, at int64) {
-	if at <= c.believable {
-		from.newest, c.newest = max(from.newest, at), max(c.newest, at)
+	if at > c.believable {
+		return
+	}
+	if from.ahead, c.newest = max(from.ahead, at), max(c.newest, at); !c.overtaking {
+		from.newest = max(from.newest, at)
 		c.watermark = max(c.watermark, min(from.newest, c.others)-c.lag)
 	}
 }

@@ -108,6 +108,20 @@ func (w *Windows) Add(task int, stream string, tuples *component.Tuples, now tim
 	return refusals
 }
 
+// AddOvertaking is Add for tuples that may be ahead of earlier ones. They move no watermark until CatchUp.
+func (w *Windows) AddOvertaking(task int, stream string, tuples *component.Tuples, now time.Time) []Refusal {
+	w.clock.overtaking = true
+	defer func() { w.clock.overtaking = false }()
+	return w.Add(task, stream, tuples, now)
+}
+
+// CatchUp says that every tuple that was overtaken has come.
+func (w *Windows) CatchUp() {
+	for _, s := range w.clock.senders {
+		s.newest = max(s.newest, s.ahead)
+	}
+}
+
 func (w *Windows) add(r record) (late bool, err error) {
 	if w.eventTime {
 		w.values = r.tuple.Values(w.values[:0])
