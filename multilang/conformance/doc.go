@@ -5,10 +5,10 @@
 //
 //	needs CAPABILITY       The program may list this as unsupported.
 //	start KIND key=JSON…   Starts the program and sends the handshake. The keys are configuration, or
-//	                       concurrency and progress_ms for the offer.
+//	                       concurrency, progress_ms, state, window and position for the offer.
 //	accepts key=JSON…      The program answers the handshake with these keys in `batch`. A key that it
 //	                       leaves out has its default.
-//	send COMMAND key=JSON… Makes a call. A batch comes from task 2 of `source` unless it says otherwise.
+//	send COMMAND key=JSON… Makes a call, or sends state. A batch comes from task 2 of `source` unless it says otherwise.
 //	gate                   Creates the file whose path replaces $GATE.
 //	pull key=JSON…         Calls `next` until the spout answers with `end`.
 //	stderr text=JSON       The program has written this text to stderr by the time that it exits.

@@ -21,7 +21,7 @@ func (p *player) expect(kind transcript.Kind, keys map[string]json.RawMessage) e
 	keys = maps.Clone(keys)
 	keys["event"] = json.RawMessage(strconv.Quote(string(kind)))
 	// subject is the keys that pick the event out. The rest must then agree.
-	subject, kinds := []string{"input", "call", "name"}, []transcript.Kind{kind}
+	subject, kinds := []string{"input", "call", "name", "key"}, []transcript.Kind{kind}
 	switch {
 	case kind == transcript.Emit:
 		keys = withDefaults(keys, map[string]string{"stream": `"default"`, "task": "0", "anchors": "null", "id": "null"})
@@ -45,6 +45,7 @@ func (p *player) expect(kind transcript.Kind, keys map[string]json.RawMessage) e
 	}
 	if open, _ := p.ledger.Open(); kind == transcript.Done && open == 0 {
 		err = p.leftOver()
+		p.events = slices.DeleteFunc(p.events, func(event transcript.Event) bool { return event.Key != nil }) // more keys may be reported
 	}
 	return cmp.Or(mismatch(event, keys), err)
 }

@@ -137,6 +137,11 @@ func (p *player) start(ctx context.Context, kind string, keys map[string]json.Ra
 	offer := protocol.Offer{
 		Version: protocol.Version, Role: p.role, Pinned: []string{},
 		Concurrency: number(keys, "concurrency", 1), ProgressMS: number(keys, "progress_ms", 100),
+		State: keys["state"] != nil, Window: keys["window"] != nil, Position: keys["position"],
+	}
+	if kind == "stateful" || kind == "windowed" {
+		byValue := protocol.Grouping{Type: "FIELDS", Fields: []string{"value"}}
+		hello.Context.Sources["source"] = map[string]protocol.Grouping{"default": byValue, "side": byValue}
 	}
 	for key, value := range keys {
 		hello.Conf[key] = value

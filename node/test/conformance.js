@@ -97,6 +97,33 @@ class Batch extends Bolt {
   }
 }
 
+class Stateful extends Bolt {
+  process({ values: [op, key] }) {
+    if (op === "drop") return this.state.delete(key);
+    if (op !== "peek" && !this.state.has(key)) this.state.set(key, []);
+    if (op !== "peek") this.state.get(key).push("x");
+    if (op === "fail") throw new Error("poison");
+    return this.emit([this.state.get(key)?.join("") ?? "none"]);
+  }
+
+  processTick() {
+    for (const letters of this.state.values()) letters.push("t");
+  }
+
+  processExpired(key, value) {
+    this.emit([`${key}:${value.join("")}`]);
+  }
+}
+
+class Windowed extends Bolt {
+  processWindow({ key, start, end, tuples }) {
+    const head = [key, start, end].map((part) => part ?? "-");
+    this.emit([[...head, ...tuples.map((tup) => `${tup.stream}:${tup.get("value")}`)].join(" ")]);
+    const failing = tuples.find((tup) => tup.get("op") === "fail");
+    if (failing) throw new Error(failing.get("value"));
+  }
+}
+
 class PlainSpout extends Spout {
   initialize(conf) {
     this.words = conf["conformance.words"].match(/[^ ]+/g) ?? [];
@@ -129,7 +156,20 @@ class ReliableSpout extends PlainSpout {
   }
 }
 
+class ResumableSpout extends PlainSpout {
+  position() {
+    return String(this.conf["conformance.words"].split(" ").length - this.words.length);
+  }
+
+  seek(position) {
+    this.words.splice(0, Number(position));
+  }
+}
+
 const programs = {
+  stateful: Stateful,
+  windowed: Windowed,
+  "resumable-spout": ResumableSpout,
   bolt: Ops,
   concurrent: Ops,
   manual: Manual,

@@ -138,17 +138,49 @@ class BatchBolt(Bolt):
                 raise RuntimeError(value)
 
 
+class StatefulBolt(Bolt):
+    def process(self, tup):
+        op, key = tup
+        if op == "drop":
+            del self.state[key]
+            return
+        if op != "peek":
+            self.state.setdefault(key, []).append("x")
+        if op == "fail":
+            raise RuntimeError("poison")
+        self.emit(["".join(self.state.get(key, ["none"]))])
+
+    def process_tick(self):
+        for letters in self.state.values():
+            letters.append("t")
+
+    def process_expired(self, key, value):
+        self.emit([f"{key}:{''.join(value)}"])
+
+
+class WindowedBolt(Bolt):
+    def process_window(self, window):
+        head = ["-" if part is None else str(part) for part in (window.key, window.start, window.end)]
+        self.emit([" ".join(head + [f"{tup.stream}:{tup['value']}" for tup in window.tuples])])
+        for op, value in window.tuples:
+            if op == "fail":
+                raise RuntimeError(value)
+
+
 class PlainSpout(Spout):
     def initialize(self, conf, context):
-        self.words = iter(conf["conformance.words"].split())
+        self.words = conf["conformance.words"].split()
+        self.taken = 0
 
     def next_tuple(self):
-        word = next(self.words, None)
-        if word is None:
+        if self.taken == len(self.words):
             self.done()
-        elif word == "raise":
+            return
+        word = self.words[self.taken]
+        self.taken += 1
+        if word == "raise":
             raise RuntimeError("spout broke")
-        elif word != "idle":
+        if word != "idle":
             record_id = {"untracked": None, "numbered": 2**53 + 1}.get(word, word)
             self.emit([word], id=record_id, stream="other" if word == "other" else None)
 
@@ -167,6 +199,14 @@ class ReliableSpout(PlainSpout):
         self.emit(["again"], id=id)
 
 
+class ResumableSpout(PlainSpout):
+    def position(self):
+        return str(self.taken)
+
+    def seek(self, position):
+        self.taken = int(position)
+
+
 if __name__ == "__main__" and sys.argv[-1] != "unsupported":
     op_bolt = AsyncOpBolt if "--async" in sys.argv else OpBolt
     programs = {
@@ -174,6 +214,9 @@ if __name__ == "__main__" and sys.argv[-1] != "unsupported":
         "concurrent": op_bolt,
         "manual": ManualBolt,
         "batch": BatchBolt,
+        "stateful": StatefulBolt,
+        "windowed": WindowedBolt,
+        "resumable-spout": ResumableSpout,
         "spout": ReliableSpout,
         "plain-spout": PlainSpout,
     }

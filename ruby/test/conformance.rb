@@ -86,6 +86,29 @@ class BatchBolt < Rainband::Bolt
   end
 end
 
+class StatefulBolt < Rainband::Bolt
+  def process(tup)
+    op, key = tup.values
+    return state.delete(key) if op == "drop"
+
+    (state[key] ||= []) << "x" unless op == "peek"
+    raise "poison" if op == "fail"
+
+    emit([state.fetch(key, ["none"]).join])
+  end
+
+  def process_tick = state.each { |_, letters| letters << "t" }
+  def process_expired(key, value) = emit(["#{key}:#{value.join}"])
+end
+
+class WindowedBolt < Rainband::Bolt
+  def process_window(window)
+    head = [window.key, window.start, window.end].map { _1 || "-" }
+    emit([(head + window.tuples.map { "#{_1.stream}:#{_1[:value]}" }).join(" ")])
+    window.tuples.each { |tup| raise tup[:value] if tup[:op] == "fail" }
+  end
+end
+
 class PlainSpout < Rainband::Spout
   def setup(conf, _context) = @words = conf["conformance.words"].split
   def activate = log("activated")
@@ -109,6 +132,12 @@ class ReliableSpout < PlainSpout
   def fail(id) = emit(["again"], id: id)
 end
 
+class ResumableSpout < PlainSpout
+  def position = (conf["conformance.words"].split.size - @words.size).to_s
+  def seek(position) = @words.shift(position.to_i)
+end
+
 programs = { "bolt" => OpBolt, "concurrent" => OpBolt, "manual" => ManualBolt, "batch" => BatchBolt,
+             "stateful" => StatefulBolt, "windowed" => WindowedBolt, "resumable-spout" => ResumableSpout,
              "spout" => ReliableSpout, "plain-spout" => PlainSpout }
 programs.fetch(ARGV.last).new.run unless ARGV.last == "unsupported"

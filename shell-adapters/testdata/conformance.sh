@@ -98,6 +98,38 @@ batch() {
   run_bolt
 }
 
+stateful() {
+  letters=''
+  append() { if [[ $1 ]]; then state_set_json "${1%]},\"$2\"]"; else state_set_json "[\"$2\"]"; fi; }
+  process() {
+    state_get letters ''
+    case $1 in
+      drop) state_delete ;;
+      peek) emit_letters '' "${letters:-none}" ;;
+      add) append "$letters" x && state_get letters && emit_letters '' "$letters" ;;
+      fail) append "$letters" x && fail_with poison ;;
+    esac
+  }
+  emit_letters() { emit "$1${2//[^a-z]/}"; }
+  append_t() { append "$2" t; }
+  process_tick() { state_each append_t; }
+  process_expired() { emit_letters "$1:" "$2"; }
+  run_bolt
+}
+
+windowed() {
+  describe() {
+    description+=" $RAINBAND_STREAM:$2"
+    if [[ $1 == fail ]]; then fail_with "$2"; fi
+  }
+  process_window() {
+    description="${1--} ${RAINBAND_WINDOW_START:--} ${RAINBAND_WINDOW_END:--}"
+    window_each describe
+    emit "$description"
+  }
+  run_bolt
+}
+
 plain-spout() {
   next=0
   initialize() { IFS=' ' read -r -a words <<<"$(conf conformance.words '')"; }
@@ -124,6 +156,12 @@ plain-spout() {
 spout() {
   ack() { log "acked $1"; }
   fail() { emit_id "$1" again; }
+  plain-spout
+}
+
+resumable-spout() {
+  position() { echo "$next"; }
+  seek() { next=$1; }
   plain-spout
 }
 

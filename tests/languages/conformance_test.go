@@ -62,6 +62,7 @@ func TestTheSuiteFailsBrokenLibraries(t *testing.T) {
 		{"buffers without limit", "runner.js", "48 * 1024", "Infinity", "bolt-flood", "nothing came in"},
 		{"only claims concurrency", "runner.js", "this.#concurrency > 1", "false", "bolt-concurrency", "nothing came in"},
 		{"ignores max", "spout-runner.js", "this.#fill(max)", "this.#fill(max + 1)", "spout-max", "no step expects"},
+		{"misses changes made in place", "state.js", "text !== this.lent.get(name)", "false", "state-changes", "nothing came in"},
 		{"speaks the classic gear", "runner.js", "pid: process.pid, batch", "pid: process.pid", "spout-plain", "classic gear"},
 	} {
 		t.Run(fault.name, func(t *testing.T) {

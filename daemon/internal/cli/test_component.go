@@ -97,7 +97,8 @@ func (f *testFlags) run(command *cobra.Command, path, name string, tuples []stri
 		return err
 	}
 	defer os.RemoveAll(options.DataDir)
-	options.Tasks = []int{spec.FirstTask}
+	// This worker only describes the task and never runs, so its keeper can be a task that is nowhere.
+	options.Tasks, options.Keeper = []int{spec.FirstTask}, -1
 	w, err := worker.New(options)
 	if err != nil {
 		return exitError{exitBadInput, err}
