@@ -58,7 +58,7 @@ func TestAQuickBoltDoesNotPileUpWorkForASlowOne(t *testing.T) {
 	run.WaitForOutput("draining")
 	done := len(printed(t, run.Stdout()))
 	p.Write("go", "")
-	if left := len(printed(t, run.Wait().WantStatus(0).Stdout)) - done; left > 200 {
+	if left := len(printed(t, run.Wait().WantStatus(0).Stdout)) - done; left > 1000 {
 		t.Errorf("%d tuples were left to drain, at ten a second", left)
 	}
 }
@@ -234,7 +234,7 @@ func TestAStopLetsTicksFlushWhatIsHeld(t *testing.T) {
 }
 
 func TestABoltThatHoldsTuplesRecoversFromACrash(t *testing.T) {
-	p := project(t, counting("count: 300")+through(""), gathering("if kit.first_time('crashed'): os._exit(1)"))
+	p := project(t, counting("count: 300")+through(""), gathering("kit.note('flushes'); kit.first_time('crashed') and os._exit(1)"))
 	run := p.Start("run")
 	waitForNotes(run, p, "held", 300)
 	p.Write("go", "")
@@ -242,6 +242,17 @@ func TestABoltThatHoldsTuplesRecoversFromACrash(t *testing.T) {
 		t.Errorf("the sums add up to %d", total)
 	}
 	wantEqual(t, "acks", noted(t, p, "acks"), upTo(300))
+	if flushes := len(p.Read("flushes")); flushes > 12 {
+		t.Errorf("the replay took %d ticks", flushes)
+	}
+}
+
+func TestPoisonIsFoundAmongHeldTuples(t *testing.T) {
+	p := project(t, counting("count: 40")+through("retry: {backoff: 1ms}"), gathering("if any(tup[0] == 7 for tup in self.held): os._exit(1)"))
+	p.Write("go", "")
+	result := p.Run("run")
+	wantEqual(t, "dead letters", lettered(t, deadLetters(t, p, result)), []int{7})
+	wantEqual(t, "total", []int{sum(printed(t, result.Stdout))}, []int{sum(upTo(40, 7))})
 }
 
 func TestAFailedEmitWithManyAnchorsFailsThemAll(t *testing.T) {

@@ -95,8 +95,8 @@ type boltLife struct {
 	lastDone time.Time
 	nextID   component.TupleID
 	held     held
-	// isolating says that the newest delivery is a replay, which nothing may join.
-	isolating bool
+	// groupLimit is the most tuples that may be in hand with the newest delivery if that is a replay, or else zero.
+	groupLimit int
 	// hoards says that the bolt holds tuples for too long to be given replays in isolation.
 	hoards bool
 	// groupFailing is the size of the group of held tuples that the bolt is failing one by one.

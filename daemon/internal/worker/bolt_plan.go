@@ -115,7 +115,7 @@ func (p *planner) tick() step {
 
 // mustWait reports whether queued tuples have to wait, to be apart from others or for more to join them.
 func (p *planner) mustWait() bool {
-	if p.queue.care.limit > 0 || p.isolating {
+	if (p.queue.care.limit > 0 || p.groupLimit > 0) && !p.joinsGroup() {
 		if len(p.calls) > 0 {
 			return true
 		}
@@ -128,6 +128,11 @@ func (p *planner) mustWait() bool {
 	full := p.queue.tuples >= p.size.limit || p.queue.bytes >= min(maxBatchBytes, p.flow.queueBytes)
 	gathering := !full && !p.queue.own && p.queue.care.limit == 0 && p.queue.marker == 0 && p.flow.ending.Load() == 0
 	return gathering && !p.due(p.queue.since.Add(p.spec.Batch.Wait))
+}
+
+// joinsGroup reports whether the queued replays fit in with those that the bolt holds after their call.
+func (p *planner) joinsGroup() bool {
+	return len(p.calls) == 0 && p.held.tuples < min(p.queue.care.limit, p.groupLimit)
 }
 
 func (p *planner) process() step {
@@ -149,14 +154,16 @@ func (p *planner) process() step {
 	if p.spec.Batch.Wait == 0 { // leave the other calls their share
 		limit = min(limit, (p.queue.tuples+p.info.Concurrency-1)/p.info.Concurrency)
 	}
-	if p.queue.care.limit > 0 {
+	if p.joinsGroup() {
+		limit = min(limit, min(p.queue.care.limit, p.groupLimit)-p.held.tuples)
+	} else if p.queue.care.limit > 0 {
 		limit = min(limit, p.queue.care.limit)
 	}
 	d, repay := p.deliver(limit, p.size.limit*p.info.Concurrency)
 	if d == nil {
 		return nil
 	}
-	p.isolating = d.care.limit > 0
+	p.groupLimit = d.care.limit
 	id := p.openCall(processCall, d, p.time)
 	given := component.Batch{Kind: d.kind, Component: p.flow.owners[d.from], Stream: d.stream, Task: d.from, First: d.first, Tuples: d.tuples}
 	return func() error {

@@ -10,7 +10,7 @@ import (
 )
 
 // recordOverhead is roughly what tracking a record costs, in bytes.
-const recordOverhead = 128
+const recordOverhead = 192
 
 // emitted is the task's own copy of an emit, kept for replays.
 type emitted struct {

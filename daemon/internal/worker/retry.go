@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// narrowing is how much smaller the calls get each time records fail together.
+	// narrowing is how much smaller the calls get each time replayed records fail together.
 	narrowing = 16
 	// outageDoubt puts off a last attempt while failures spread, so that an outage is recognised first.
 	outageDoubt = 2 * time.Second
@@ -45,6 +45,8 @@ func (o *origin) retry(record tree, f failure) {
 	switch {
 	case blamed:
 		record.care = care{limit: 1, suspect: true}
+	case f.crowd > 1 && record.care.limit == 0: // most failures pass, and each group may have to wait for a tick
+		record.care.limit = f.crowd / 2
 	case f.crowd > 1:
 		record.care.limit = max(record.care.and(care{limit: f.crowd}).limit/narrowing, 1)
 	}
