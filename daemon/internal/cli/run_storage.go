@@ -23,8 +23,10 @@ import (
 type runStorage struct {
 	dataDir     string // empty for a run that starts afresh and leaves nothing
 	deadLetters string
-	db          *store.DB // nil if there is nothing to save
-	undo        []func() error
+	// browsable keeps dead letters in a store even if nothing else needs one.
+	browsable bool
+	db        *store.DB // nil if there is nothing to save
+	undo      []func() error
 }
 
 // open fills in the worker's options. The caller must close the storage, even after an error.
@@ -42,8 +44,9 @@ func (s *runStorage) open(ctx context.Context, options *worker.Options) (err err
 		return err
 	}
 	var how []store.Option
+	saves := s.dataDir != "" || top.Stateful() || top.Guarantee == topology.ExactlyOnce
 	if s.dataDir == "" {
-		if !top.Stateful() && top.Guarantee != topology.ExactlyOnce {
+		if !saves && !s.browsable {
 			return nil
 		}
 		how = append(how, store.Throwaway())
@@ -53,7 +56,9 @@ func (s *runStorage) open(ctx context.Context, options *worker.Options) (err err
 	}
 	s.undo = append(s.undo, s.db.Close)
 	letters.db, letters.Store = s.db, s.db.Topology(top.Name, 0)
-	options.Keeper, options.Store = 1, letters
+	if saves {
+		options.Keeper, options.Store = 1, letters
+	}
 	return nil
 }
 

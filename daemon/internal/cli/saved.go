@@ -14,16 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"rainband/daemon/internal/nimbus/api"
+	"rainband/daemon/internal/observe"
 	"rainband/daemon/internal/store"
 )
 
 // savedData is what topologies have saved: on a cluster, as [api.Client] reaches it, or in the folder of a run.
-type savedData interface {
-	State(ctx context.Context, name string, query store.StateQuery) (io.ReadCloser, error)
-	Letters(ctx context.Context, name string, after api.LetterID, limit int) (api.Letters, error)
-	ReplayLetters(ctx context.Context, name string, choice api.LetterChoice) (api.LettersDone, error)
-	PurgeLetters(ctx context.Context, name string, choice api.LetterChoice) (api.LettersDone, error)
-}
+type savedData = observe.Saved
 
 // savedDataCommand has a command run an action on the cluster, or on --data-dir. Its first argument is a topology's name.
 func savedDataCommand(command *cobra.Command, action func(ctx context.Context, data savedData, args []string) error) *cobra.Command {

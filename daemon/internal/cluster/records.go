@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/topology"
+	"rainband/daemon/internal/worker/meter"
 )
 
 // The tables.
@@ -58,7 +59,9 @@ type Assignment struct {
 	// Active says whether spouts emit while the phase is Running.
 	Active  bool     `json:"active"`
 	Workers []Worker `json:"workers"`
-	Keeper  Keeper   `json:"keeper"`
+	// LogLevels is what an operator has set, and outlasts the generation.
+	LogLevels []meter.LogLevel `json:"log_levels,omitempty"`
+	Keeper    Keeper           `json:"keeper"`
 }
 
 // Worker is one process of an assignment. Nothing about it changes while its id lasts.

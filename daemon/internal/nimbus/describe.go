@@ -13,6 +13,7 @@ import (
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/nimbus/lifecycle"
 	"rainband/daemon/internal/worker"
+	"rainband/daemon/internal/worker/meter"
 )
 
 func (n *Nimbus) describeCluster(m *monitor, r *http.Request) (any, error) {
@@ -84,6 +85,7 @@ func describeTopology(m *monitor, r *http.Request) (any, error) {
 		Ended:   assignment.Phase == cluster.Running && len(state.Waiting) == 0 && activityOf(state, reports).quiet,
 		Problem: state.Topology.Outcome.Error, Waiting: state.Waiting, Store: describeStore(state),
 		Components: describeComponents(assignment, reports), Workers: []api.Worker{},
+		Definition: assignment.Version.Topology.Masked(), LogLevels: meter.InForce(assignment.LogLevels),
 	}
 	for _, w := range assignment.Workers {
 		beat := cmp.Or(view.beats[w.ID], &cluster.Beat{State: cluster.WorkerStarting})

@@ -25,6 +25,7 @@ func (n *Nimbus) routes() http.Handler {
 	})
 	mux.HandleFunc("GET "+topology+"/logs", n.onLeader(streamLogs))
 	mux.HandleFunc("GET "+topology+"/state", n.onLeader(streamState))
+	mux.HandleFunc("GET "+topology+"/tap", n.onLeader(streamTap))
 	query := func(pattern string, ask func(*monitor, *http.Request) (any, error)) {
 		mux.HandleFunc(pattern, n.onLeader(func(m *monitor, w http.ResponseWriter, r *http.Request) {
 			value, err := ask(m, r)
@@ -50,6 +51,7 @@ func (n *Nimbus) routes() http.Handler {
 	command("GET "+topology+"/allows/{kind}", checkAllowed)
 	command("POST "+topology+"/changes", n.beginChange)
 	command("PUT "+topology+"/active/{active}", setActive)
+	command("PUT "+topology+"/log-level", setLogLevel)
 	return mux
 }
 

@@ -100,6 +100,8 @@ type Figures struct {
 	// LastError is the newest error, if there is one.
 	LastError     string    `json:"last_error,omitempty"`
 	LastErrorTime time.Time `json:"last_error_time,omitzero"`
+
+	recent meter.Counts
 }
 
 // Rates is tuples per second. Executed is what a bolt has settled either way.

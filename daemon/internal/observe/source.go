@@ -45,11 +45,12 @@ type Controls interface {
 	// Tap shows a sample of live tuples until ctx ends or show fails. A slow show slows nothing else.
 	Tap(ctx context.Context, name string, query TapQuery, show func(Tapped) error) error
 
-	// DeadLetters returns up to limit letters whose numbers are above after, oldest first.
-	DeadLetters(ctx context.Context, name string, after int64, limit int) (Letters, error)
-	// Replay sends letters again, and Purge deletes them. No numbers means all. Both return how many they handled.
-	Replay(ctx context.Context, name string, numbers []int64) (int, error)
-	Purge(ctx context.Context, name string, numbers []int64) (int, error)
+	// DeadLetters returns up to limit letters that follow the one whose id is after, or the first if that is empty.
+	DeadLetters(ctx context.Context, name, after string, limit int) (Letters, error)
+	// Replay sends letters again, and Purge deletes them. No ids means all. Both return how many they
+	// handled, with an error too if that was not all.
+	Replay(ctx context.Context, name string, ids []string) (int, error)
+	Purge(ctx context.Context, name string, ids []string) (int, error)
 	// State returns a bolt's saved entry for a key, spelt as for `rainband state`, or with no key its first entries.
 	State(ctx context.Context, name, bolt, key string, limit int) ([]Entry, error)
 
@@ -74,13 +75,16 @@ type Change struct {
 // Letters is a page of dead letters.
 type Letters struct {
 	// Total counts all that the topology has.
-	Total   int64    `json:"total"`
+	Total   int      `json:"total"`
 	Letters []Letter `json:"letters"`
+	// More says that there may be others after the last. Gaps says whose letters are missing, and why.
+	More bool     `json:"more"`
+	Gaps []string `json:"gaps,omitempty"`
 }
 
 // Letter is a record that was given up on.
 type Letter struct {
-	Number    int64     `json:"number"`
+	ID        string    `json:"id"`
 	Time      time.Time `json:"time"`
 	Component string    `json:"component"`
 	Stream    string    `json:"stream"`

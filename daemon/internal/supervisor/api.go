@@ -24,6 +24,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET "+cluster.ReportsPath, s.serveReports)
 	routes.HandleFunc("GET "+cluster.LogsPath, s.serveLogs)
+	routes.HandleFunc("GET "+cluster.TapPath, s.serveTap)
 	s.routeStore(routes)
 	server := &http.Server{
 		Handler: routes, ReadHeaderTimeout: 10 * time.Second, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),

@@ -7,7 +7,9 @@ import (
 
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/nimbus/scheduler"
+	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker"
+	"rainband/daemon/internal/worker/meter"
 )
 
 // The roots of the API, besides [cluster.BundlesPath]. Nimbus's server lists the routes under them.
@@ -82,6 +84,9 @@ type Status struct {
 	Waiting    []scheduler.Waiting `json:"waiting,omitempty"`
 	Components []Component         `json:"components"`
 	Workers    []Worker            `json:"workers"`
+	// Definition is the running topology, with its secrets masked.
+	Definition *topology.Topology `json:"definition,omitempty"`
+	LogLevels  []meter.LogLevel   `json:"log_levels,omitempty"`
 }
 
 // Component sums the tasks of a spout or bolt, over the workers that answered and since each started.

@@ -61,7 +61,12 @@ func (l *Log) Close() {
 }
 
 // Logger returns a logger that writes here. The attributes "component" and "task" label its entries.
-func (l *Log) Logger(level slog.Level) *slog.Logger { return slog.New(handler{log: l, level: level}) }
+func (l *Log) Logger(level slog.Level) *slog.Logger { return slog.New(Handler(l.Add, level)) }
+
+// Handler turns entries into lines for add, which fills in their time and place.
+func Handler(add func(cluster.LogLine) error, level slog.Level) slog.Handler {
+	return handler{add: add, level: level}
+}
 
 // Shorten cuts the middle out of a text that is longer than limit, since a cause is as often last as first.
 func Shorten(text string, limit int) string {
@@ -74,7 +79,7 @@ func Shorten(text string, limit int) string {
 }
 
 type handler struct {
-	log   *Log
+	add   func(cluster.LogLine) error
 	level slog.Level
 	// line holds the labels, and in its Message the other attributes so far.
 	line  cluster.LogLine
@@ -89,7 +94,7 @@ func (h handler) Handle(_ context.Context, record slog.Record) error {
 		return true
 	})
 	h.line.Level, h.line.Message = record.Level.String(), record.Message+h.line.Message
-	return h.log.Add(h.line)
+	return h.add(h.line)
 }
 
 func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {

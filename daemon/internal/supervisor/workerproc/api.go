@@ -39,6 +39,7 @@ func startAPI(folder Folder, spec Spec, credential *auth.Credential) (*api, erro
 	routes.HandleFunc("PUT "+assignmentPath, served.assign)
 	routes.HandleFunc("GET "+statusPath, served.answer)
 	routes.HandleFunc("GET "+watchPath, served.watch)
+	routes.HandleFunc("GET "+tapPath, served.tap)
 	routes.HandleFunc("POST "+injectPath, served.inject)
 	server := &http.Server{
 		Handler:           http.StripPrefix("/"+spec.Worker.ID, routes),
@@ -54,10 +55,10 @@ func (a *api) offer(opened Worker) {
 	close(a.opened)
 }
 
-func (a *api) status() *worker.Status {
+func (a *api) status(take func(Worker) worker.Status) *worker.Status {
 	select {
 	case <-a.opened:
-		return new(a.worker.Status())
+		return new(take(a.worker))
 	default:
 		return nil
 	}
@@ -75,7 +76,7 @@ func (a *api) assign(response http.ResponseWriter, request *http.Request) {
 }
 
 func (a *api) answer(response http.ResponseWriter, _ *http.Request) {
-	if err := json.NewEncoder(response).Encode(a.status()); err != nil {
+	if err := json.NewEncoder(response).Encode(a.status(Worker.Measure)); err != nil {
 		http.Error(response, err.Error(), http.StatusInternalServerError)
 	}
 }
@@ -85,7 +86,7 @@ func (a *api) watch(response http.ResponseWriter, request *http.Request) {
 	var told news
 	var toldAt time.Time
 	for began := time.Now(); ; {
-		status := a.status()
+		status := a.status(Worker.Status)
 		if latest := newsOf(status); latest != told || time.Since(toldAt) >= a.heartbeat {
 			if encoder.Encode(status) != nil || control.Flush() != nil {
 				return

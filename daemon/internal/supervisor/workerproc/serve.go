@@ -18,6 +18,7 @@ import (
 	"rainband/daemon/internal/durable"
 	"rainband/daemon/internal/supervisor/logs"
 	"rainband/daemon/internal/worker"
+	"rainband/daemon/internal/worker/meter"
 	"rainband/daemon/internal/worker/transport"
 	"rainband/multilang/component"
 )
@@ -32,6 +33,9 @@ type Worker interface {
 	Drain()
 	Stop()
 	Status() worker.Status
+	Measure() worker.Status
+	Tap(ctx context.Context, query meter.TapQuery, show func(meter.Tapped) error) error
+	SetLogLevels(levels []meter.LogLevel)
 }
 
 // Opener installs what a topology depends on and makes its worker. The supervisor tries again after
@@ -166,6 +170,7 @@ func (l *life) meetPeers() {
 	for _, peer := range l.assignment.Workers {
 		addresses[peer.ID] = net.JoinHostPort(peer.Host, strconv.Itoa(peer.Port))
 	}
+	l.worker.SetLogLevels(l.assignment.LogLevels)
 	l.worker.SetPeers(l.assignment.Peers(l.self))
 	l.network.SetPeers(addresses)
 }

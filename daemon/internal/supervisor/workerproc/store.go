@@ -115,7 +115,7 @@ func (a *api) inject(response http.ResponseWriter, request *http.Request) {
 		http.Error(response, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if status := a.status(); status == nil || !status.Ready {
+	if status := a.status(Worker.Status); status == nil || !status.Ready {
 		http.Error(response, "the worker is still starting", http.StatusServiceUnavailable)
 		return
 	}
