@@ -32,6 +32,11 @@ var benchmarks = []benchmark{
 	{"resume", "From kill -9 on a worker until tuples flow again", benchResume},
 	{"exactly-once", "Word count with state", benchExactlyOnce},
 	{"state", "Large state, and open windows", benchState},
+	{"file", "The file spout and bolt", benchFile},
+	{"network", "Sockets, HTTP and server-sent events", benchNetwork},
+	{"kafka", "Kafka", benchKafka},
+	{"redis", "Redis", benchRedis},
+	{"sql", "SQLite and PostgreSQL", benchSQL},
 	{"idle", "Idle Nimbus and Supervisor", benchIdle},
 	{"scheduler", "Planning 50,000 tasks on 1,000 supervisors", benchScheduler},
 }

@@ -3,156 +3,149 @@ package remote
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
-	"rainband/shell-adapters/lines"
 )
 
 const (
-	// sinkCallTime is long enough to dwarf a round trip and a sync.
-	sinkCallTime      = 200 * time.Millisecond
 	keepAliveInterval = 200 * time.Millisecond
+	// maxHeldBytes of tuples that are not yet written make the next call wait.
+	maxHeldBytes = 4 << 20
 )
-
-// Destination is the part of a sink that knows one kind of server.
-type Destination interface {
-	// Open fails unless the server is there and would take the task's tuples. It then leaves nothing open.
-	Open(ctx context.Context, task *component.Task, out component.Reporter) error
-	// Write makes one attempt at a job. It is repeated unless it succeeds or returns a [LastingError].
-	Write(ctx context.Context, job *Job) error
-	Close(ctx context.Context)
-}
-
-// Job is tuples to write together.
-type Job struct {
-	// Writer and Sequence name the job, as they do a [component.Publication]. Without exactly-once, a
-	// writer lasts for one life of the task.
-	Writer   string
-	Sequence uint64
-	Runs     []Run
-
-	reject   func(Row, error) error
-	rejected map[[2]int]bool
-}
-
-// Run is consecutive tuples that have the same fields.
-type Run struct {
-	Fields []string
-	Rows   []Row
-}
-
-// Row is one tuple of a job.
-type Row struct {
-	component.Tuple
-	batch, index int
-}
-
-// Reject dead-letters a row that the server can never take, once however many attempts there are.
-func (j *Job) Reject(row Row, cause error) error {
-	place := [2]int{row.batch, row.index}
-	if j.rejected[place] {
-		return nil
-	}
-	err := j.reject(row, cause)
-	j.rejected[place] = err == nil
-	return err
-}
 
 // NewSink returns a bolt, also a [component.Publisher], that waits out its destination's outages.
 func NewSink(destination Destination) component.Bolt {
-	return &sink{destination: destination, writer: rand.Text()}
+	return &sink{destination: destination, arrived: make(chan struct{}, 1), written: make(chan struct{}, 1)}
 }
 
+// sink writes in a goroutine, and acks from there. Each job takes every batch that arrived during
+// the last, so that a busy sink pays for few round trips and an idle one adds no delay.
 type sink struct {
 	connector.Sink
-	ctx         context.Context
-	destination Destination
-	writer      string
+	destination      Destination
+	ctx              context.Context
+	cancel           context.CancelFunc
+	arrived, written chan struct{}
+	writer           sync.WaitGroup
+	stopKeepingAlive func()
+
+	mutex sync.Mutex
+	// held is the batches that are being written, and then those that wait.
+	held      []component.Batch
+	heldBytes int
 }
 
 func (s *sink) Open(ctx context.Context, task *component.Task, out component.BoltOutput) (component.BoltTraits, error) {
-	s.ctx, s.Task, s.Out = ctx, task, out
-	return component.BoltTraits{CallTime: sinkCallTime}, s.destination.Open(ctx, task, out)
+	s.Task, s.Out = task, out
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	if err := s.destination.Open(s.ctx, task, out); err != nil {
+		s.cancel()
+		return component.BoltTraits{}, err
+	}
+	s.writer.Go(s.writeAndAck)
+	s.stopKeepingAlive = Every(s.ctx, keepAliveInterval, func(context.Context) {
+		for _, batch := range s.holding() {
+			s.Out.Extend(0, batch.IDs()...)
+		}
+	})
+	return component.BoltTraits{ManualAck: true}, nil
+}
+
+func (s *sink) holding() []component.Batch {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.held)
+}
+
+// hold adds batches after dropping the first few, and reports whether there is room for more.
+func (s *sink) hold(drop int, batches ...component.Batch) (room bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, batch := range s.held[:drop] {
+		s.heldBytes -= batch.Tuples.Size()
+	}
+	for _, batch := range batches {
+		s.heldBytes += batch.Tuples.Size()
+	}
+	s.held = append(slices.Delete(s.held, 0, drop), batches...)
+	return s.heldBytes < maxHeldBytes
+}
+
+func raise(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
 }
 
 func (s *sink) Process(call component.CallID, batch component.Batch) error {
-	stop := Every(s.ctx, keepAliveInterval, func(context.Context) { s.Out.Progress(call, 0) })
-	err := s.write(s.ctx, component.Publication{
-		Writer: s.writer, Sequence: uint64(call), Batches: []component.Batch{batch},
-		Reject: func(_ component.Batch, index int, cause error) error {
-			s.Out.Error(cause)
-			s.Out.Reject(cause, batch.First+component.TupleID(index))
-			return nil
-		},
-	})
-	stop()
-	if err != nil {
-		return err
+	room := s.hold(0, batch)
+	for raise(s.arrived); !room; room = s.hold(0) {
+		select {
+		case <-s.written:
+		case <-s.ctx.Done():
+			return s.ctx.Err()
+		}
 	}
 	return s.Done(call)
 }
 
-func (s *sink) Publish(ctx context.Context, publication component.Publication) error {
-	return s.write(ctx, publication)
-}
-
-func (s *sink) write(ctx context.Context, p component.Publication) error {
-	job := &Job{
-		Writer: p.Writer, Sequence: p.Sequence, rejected: map[[2]int]bool{},
-		reject: func(row Row, cause error) error { return p.Reject(p.Batches[row.batch], row.index, cause) },
+func (s *sink) writeAndAck() {
+	p := component.Publication{Writer: rand.Text()}
+	p.Reject = func(batch component.Batch, index int, cause error) error {
+		s.Out.Error(cause)
+		s.Out.Reject(cause, batch.First+component.TupleID(index))
+		return nil
 	}
-	for at, batch := range p.Batches {
-		fields := s.Task.Sources[batch.Component][batch.Stream]
-		if len(fields) == 0 {
-			return Lasting("a checkpoint holds output from %s, which is no longer among its inputs", batch.Component)
+	for range s.arrived {
+		if p.Batches = s.holding(); len(p.Batches) == 0 {
+			continue
 		}
-		if len(job.Runs) == 0 || !slices.Equal(job.Runs[len(job.Runs)-1].Fields, fields) {
-			job.Runs = append(job.Runs, Run{Fields: fields})
-		}
-		run := &job.Runs[len(job.Runs)-1]
-		run.Rows = slices.Grow(run.Rows, batch.Tuples.Len())
-		for i := range batch.Tuples.Len() {
-			run.Rows = append(run.Rows, Row{batch.Tuples.At(i), at, i})
-		}
-	}
-	return Retry(ctx, s.Out, func() error { return s.destination.Write(ctx, job) })
-}
-
-func (s *sink) Close() error {
-	ctx, cancel := context.WithTimeout(s.ctx, closeTimeout)
-	defer cancel()
-	s.destination.Close(ctx)
-	return nil
-}
-
-// RequireFields reports a field that an option names and one of the task's inputs lacks.
-func RequireFields(task *component.Task, option string, names ...string) error {
-	for _, edge := range task.Inputs {
-		fields := task.Sources[edge.From][edge.Stream]
-		for _, name := range names {
-			if name != "" && !slices.Contains(fields, name) {
-				return fmt.Errorf("%s names the field %q, but its input from %s has %v", option, name, edge.From, fields)
+		p.Sequence++
+		job, err := s.write(s.ctx, p)
+		if err != nil {
+			if s.ctx.Err() == nil {
+				s.Out.Crash(err)
 			}
+			return
 		}
+		s.hold(len(p.Batches))
+		raise(s.written)
+		for at, batch := range p.Batches {
+			ids := batch.IDs()
+			if len(job.rejected) > 0 {
+				ids = slices.DeleteFunc(ids, func(id component.TupleID) bool { return job.rejected[[2]int{at, int(id - batch.First)}] })
+			}
+			s.Out.Ack(ids...)
+		}
+		s.Out.Flush()
 	}
+}
+
+func (s *sink) Publish(ctx context.Context, publication component.Publication) error {
+	_, err := s.write(ctx, publication)
+	return err
+}
+
+func (s *sink) write(ctx context.Context, publication component.Publication) (*Job, error) {
+	job, err := newJob(s.Task, publication)
+	if err != nil {
+		return nil, err
+	}
+	return job, Retry(ctx, s.Out, func() error { return s.destination.Write(ctx, job) })
+}
+
+// Close gives a write that is under way a moment to end. What is left unacked is replayed.
+func (s *sink) Close() error {
+	defer time.AfterFunc(closeTimeout, s.cancel).Stop()
+	defer s.cancel()
+	close(s.arrived)
+	s.writer.Wait()
+	s.stopKeepingAlive()
+	s.destination.Close(s.ctx)
 	return nil
 }
-
-// Text returns what a JSON string says, or any other value as it is spelt. It may share the value's memory.
-func Text(value []byte) ([]byte, error) {
-	text, isString := component.Unquote(value)
-	if !isString {
-		return value, nil
-	}
-	if lines.Mangled(text, value) {
-		return nil, fmt.Errorf("the text %.40s holds half a surrogate pair, which UTF-8 cannot carry", value)
-	}
-	return text, nil
-}
-
-// IsNull reports whether a value is JSON's null.
-func IsNull(value []byte) bool { return value[0] == 'n' }
