@@ -42,6 +42,9 @@ func appendInt(into, text []byte) ([]byte, error) {
 	if !negative {
 		digits = bytes.TrimPrefix(digits, []byte("+"))
 	}
+	if whole, fraction, found := bytes.Cut(digits, []byte(".")); found && (string(fraction) == "0" || string(fraction) == "00") {
+		digits = whole // as spreadsheets write it; 1.000 could be a thousand
+	}
 	if len(digits) == 0 || slices.ContainsFunc(digits, func(c byte) bool { return c < '0' || c > '9' }) {
 		return nil, notA("an int", text)
 	}

@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,11 +62,11 @@ func (d Decoder) Decode(into *component.Tuples, record []byte) error {
 	if _, missing := errors.AsType[columns.MissingKeyError](err); missing {
 		return fmt.Errorf("%w; list it under `optional` to get null", err)
 	}
+	if errors.Is(err, columns.ErrNotJSON) && (bytes.HasPrefix(record, []byte("[")) || string(record) == "{") {
+		return fmt.Errorf("%w; jsonl has a record on each line, which `jq -c '.[]'` makes of a JSON list", err)
+	}
 	return err
 }
 
 // AlwaysResumable is [component.Builtin.Resumable] for a spout that can resume whatever its options.
 func AlwaysResumable(component.Options) error { return nil }
-
-// FromEnvironment reports whether an option has yet to be filled, and so cannot be checked until its task starts.
-func FromEnvironment(text string) bool { return strings.Contains(text, "${env:") }

@@ -29,7 +29,7 @@ type bolt struct {
 
 func (b *bolt) Open(ctx context.Context, task *component.Task, out component.BoltOutput) (component.BoltTraits, error) {
 	b.ctx, b.Task, b.Out = ctx, task, out
-	b.path = resolve(task, b.path)
+	b.path = connector.Path(task, b.path)
 	var err error
 	if b.file, err = openAppender(b.path); err != nil {
 		return component.BoltTraits{}, b.unwritable(err)

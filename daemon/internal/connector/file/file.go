@@ -97,14 +97,7 @@ func checkPath(with component.Options) error {
 	return nil
 }
 
-func resolve(task *component.Task, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(task.Dir, path)
-}
-
-// portable undoes resolve for a path inside the topology's folder.
+// portable undoes [connector.Path] for a path inside the topology's folder.
 func portable(task *component.Task, path string) string {
 	if relative, err := filepath.Rel(task.Dir, path); err == nil && filepath.IsLocal(relative) {
 		return relative

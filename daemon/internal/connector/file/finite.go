@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
 )
 
@@ -28,7 +29,7 @@ func openFinite(t *turn) (input, error) {
 	}
 	f := &finite{turn: t, position: start, cursors: map[string]*cursor{}}
 	if f.waiting, err = listFinite(t); err != nil {
-		return nil, unreadable(resolve(t.task, t.with.Text("path")), err)
+		return nil, unreadable(connector.Path(t.task, t.with.Text("path")), err)
 	}
 	present := map[string]bool{}
 	for _, file := range f.waiting {
@@ -36,7 +37,7 @@ func openFinite(t *turn) (input, error) {
 		present[file.path] = true
 	}
 	for _, at := range start.Files {
-		path := resolve(t.task, at.Path)
+		path := connector.Path(t.task, at.Path)
 		if f.cursors[path] = at; !present[path] && at.Finished == "" {
 			return nil, unreadable(path, errors.New("it was partly read, and is no longer among the input; put it back, or start afresh without the saved position"))
 		}
@@ -47,7 +48,7 @@ func openFinite(t *turn) (input, error) {
 func listFinite(t *turn) ([]listed, error) {
 	pattern, isGlob := patternOf(t.task, t.with.Text("path"))
 	if !isGlob {
-		path := resolve(t.task, t.with.Text("path"))
+		path := connector.Path(t.task, t.with.Text("path"))
 		info, err := os.Stat(path)
 		return []listed{{path, info}}, err
 	}

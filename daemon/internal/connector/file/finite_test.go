@@ -122,10 +122,13 @@ func TestCSVIsReadByItsHeader(t *testing.T) {
 
 	for text, fault := range map[string]string{
 		"name;n\na;1\n": "set `delimiter: \";\"`", "Report\nname,n\n": "header_line", "n,name,n\n": `two columns named "n"`,
+		"name,n\ra,1\r": "CR alone",
 	} {
 		f.write("in", text)
 		f.open().wantFault(fault)
 	}
+	f.write("in", "n, name\n1, \"a, b\"\n2, c\n")
+	f.open().want(`1,"a, b`, `2,"c`)
 	f.with["delimiter"], f.with["header_line"] = "tab", int64(2)
 	f.write("in", "A \"title\nname\tn\na,b\t1\n")
 	f.open().want(`1,"a,b`)

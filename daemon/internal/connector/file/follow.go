@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
 )
 
@@ -53,7 +54,7 @@ func openFollower(t *turn) (input, error) {
 	f := &follower{turn: t, scanned: start.Scanned, faults: map[string]string{}}
 	f.pattern, _ = patternOf(t.task, t.with.Text("path"))
 	for _, at := range start.Files {
-		f.files = append(f.files, &followed{cursor: at, listed: listed{path: resolve(t.task, at.Path)}})
+		f.files = append(f.files, &followed{cursor: at, listed: listed{path: connector.Path(t.task, at.Path)}})
 	}
 	if len(saved) > 0 {
 		return f, nil

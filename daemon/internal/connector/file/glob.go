@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
 )
 
@@ -18,8 +19,8 @@ type listed struct {
 
 // patternOf returns the glob that a spout's path stands for. One that names a file stands for that file.
 func patternOf(task *component.Task, path string) (pattern string, isGlob bool) {
-	if _, err := os.Lstat(resolve(task, path)); err == nil || !strings.ContainsAny(path, "*?[") {
-		return globQuoter.Replace(resolve(task, path)), false
+	if _, err := os.Lstat(connector.Path(task, path)); err == nil || !strings.ContainsAny(path, "*?[") {
+		return globQuoter.Replace(connector.Path(task, path)), false
 	}
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path), true

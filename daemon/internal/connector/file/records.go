@@ -16,6 +16,8 @@ import (
 	"rainband/shell-adapters/lines"
 )
 
+var errBareReturns = errors.New(`its lines end with CR alone; convert it with: tr '\r' '\n'`)
+
 // encodingOf returns nil for UTF-8, which needs no decoding.
 func encodingOf(with component.Options) (encoding.Encoding, error) {
 	name := with.Text("encoding")
@@ -68,11 +70,16 @@ func newRecords(task *component.Task, with component.Options, text io.Reader, at
 }
 
 // Next returns a record, numbered by its first line.
-func (r *records) Next() (lines.Line, error) {
+func (r *records) Next() (record lines.Line, err error) {
 	if r.table != nil {
-		return r.table.next()
+		record, err = r.table.next()
+	} else {
+		record, err = r.lines.Next()
 	}
-	return r.lines.Next()
+	if r.lines.Number() == 1 && r.lines.Unended() && bytes.IndexByte(record.Text, '\r') >= 0 {
+		return record, errBareReturns
+	}
+	return record, err
 }
 
 // Ready reports whether a line is waiting.

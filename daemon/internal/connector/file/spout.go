@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
 )
 
@@ -23,13 +24,13 @@ type spout struct {
 }
 
 func (s *spout) Open(ctx context.Context, task *component.Task, out component.SpoutOutput) (component.SpoutTraits, error) {
-	traits := component.SpoutTraits{Finite: true, Resumable: true}
+	traits := component.SpoutTraits{Finite: !s.with.Bool("follow") || s.with.Text("path") == stdinPath, Resumable: true}
 	if err := checkSpout(s.with); err != nil { // some options may have come from the environment
 		return traits, component.FatalError{Err: err}
 	}
 	path := s.with.Text("path")
 	if path != stdinPath {
-		path = resolve(task, path)
+		path = connector.Path(task, path)
 	}
 	var err error
 	switch info, statErr := os.Stat(path); {
@@ -38,7 +39,6 @@ func (s *spout) Open(ctx context.Context, task *component.Task, out component.Sp
 	case path == stdinPath || statErr == nil && !info.Mode().IsRegular():
 		s.input, err = openStream(ctx, path, task, out, s.with)
 	case s.with.Bool("follow"):
-		traits.Finite = false
 		s.input, err = openFollower(newTurn(task, out, s.with))
 	default:
 		s.input, err = openFinite(newTurn(task, out, s.with))

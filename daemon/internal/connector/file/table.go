@@ -32,11 +32,12 @@ type table struct {
 	fields     []string
 	headerLine int64
 	delimiter  []byte
-	header     *[]string
-	// picks has the column of each field, once the header is known.
-	picks []int
-	row   rowReader
-	// parser is given only rows that have quotes.
+	// header is as it was written. names has it trimmed, and picks the column of each field.
+	header *[]string
+	names  []string
+	picks  []int
+	row    rowReader
+	// parser is spared the rows that only need cutting at each delimiter.
 	parser *csv.Reader
 	cells  [][]byte
 	// values is the last row's text for each field, or empty if that row has no tuple.
@@ -55,7 +56,11 @@ func newTable(task *component.Task, with component.Options, text *lines.Reader, 
 }
 
 func (t *table) next() (lines.Line, error) {
-	t.values = t.values[:0]
+	if t.values = t.values[:0]; t.picks == nil && *t.header != nil {
+		if err := t.applyHeader(); err != nil {
+			return lines.Line{}, err
+		}
+	}
 	record, err := t.row.lines.Next()
 	if err != nil || record.Number < t.headerLine {
 		return lines.Line{Number: record.Number}, err
@@ -71,12 +76,10 @@ func (t *table) next() (lines.Line, error) {
 	case record.Flaw != nil || isBlank(t.cells):
 		return record, nil
 	case *t.header == nil:
-		*t.header = columnNames(t.cells)
-	}
-	if t.picks == nil {
-		if t.picks, err = t.findColumns(); err != nil {
-			return record, err
+		for _, cell := range t.cells {
+			*t.header = append(*t.header, string(cell))
 		}
+		return record, t.applyHeader()
 	}
 	record.Flaw = t.pick()
 	return record, nil
@@ -85,7 +88,7 @@ func (t *table) next() (lines.Line, error) {
 // split fills cells from the row that starts with a line, and returns all of its text.
 func (t *table) split(first lines.Line) (lines.Line, error) {
 	t.cells = t.cells[:0]
-	if bytes.IndexByte(first.Text, '"') < 0 {
+	if bytes.IndexByte(first.Text, '"') < 0 && !t.parser.TrimLeadingSpace {
 		t.cells = slices.AppendSeq(t.cells, bytes.SplitSeq(first.Text, t.delimiter))
 		return first, nil
 	}
@@ -110,7 +113,7 @@ func (t *table) split(first lines.Line) (lines.Line, error) {
 
 // pick fills values from cells, unless they are the header, which files that were joined repeat.
 func (t *table) pick() error {
-	header := *t.header
+	header := t.names
 	if slices.EqualFunc(t.cells, header, func(cell []byte, name string) bool { return string(trimName(cell)) == name }) {
 		return nil
 	}
@@ -124,8 +127,20 @@ func (t *table) pick() error {
 	return nil
 }
 
+// applyHeader takes a space after every delimiter of the header to be the file's layout, and not part of its values.
+func (t *table) applyHeader() (err error) {
+	padded := len(*t.header) > 1 && t.parser.Comma != '\t'
+	for i, name := range *t.header {
+		t.names = append(t.names, string(trimName([]byte(name))))
+		padded = padded && (i == 0 || strings.HasPrefix(name, " "))
+	}
+	t.parser.TrimLeadingSpace = padded
+	t.picks, err = t.findColumns()
+	return err
+}
+
 func (t *table) findColumns() (picks []int, _ error) {
-	header := *t.header
+	header := t.names
 	for _, field := range t.fields {
 		named := func(name string) bool { return name == field }
 		if !slices.Contains(header, field) {
@@ -157,13 +172,6 @@ func headerHint(header string, delimiter []byte) string {
 }
 
 func trimName(cell []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(cell, []byte("\uFEFF"))) }
-
-func columnNames(cells [][]byte) (names []string) {
-	for _, cell := range cells {
-		names = append(names, string(trimName(cell)))
-	}
-	return names
-}
 
 func isBlank(cells [][]byte) bool {
 	return !slices.ContainsFunc(cells, func(cell []byte) bool { return len(bytes.TrimSpace(cell)) > 0 })

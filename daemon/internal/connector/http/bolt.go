@@ -1,6 +1,7 @@
 package http
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -12,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"rainband/daemon/internal/connector"
+	"rainband/daemon/internal/connector/remote"
 	"rainband/multilang/component"
 	"rainband/shell-adapters/lines"
 )
@@ -27,15 +29,7 @@ type bolt struct {
 
 func (b *bolt) Open(ctx context.Context, task *component.Task, out component.BoltOutput) (component.BoltTraits, error) {
 	b.ctx, b.Task, b.Out, b.series = ctx, task, out, rand.Text()
-	err := checkSink(b.with)
-	for _, input := range task.Inputs {
-		for _, field := range b.with.List("key") {
-			if fields := task.Sources[input.From][input.Stream]; !slices.Contains(fields, field) {
-				err = fmt.Errorf("key names %s, but %s emits %v", field, input.From, fields)
-			}
-		}
-	}
-	if err != nil {
+	if err := cmp.Or(checkSink(b.with), remote.RequireFields(task, "key", b.with.List("key")...)); err != nil {
 		return component.BoltTraits{}, component.FatalError{Err: err}
 	}
 	b.sender = newSender(b.with, task, out)
@@ -83,7 +77,7 @@ func (b *bolt) sendAll(ctx context.Context, batch component.Batch, series string
 	refusals, fields := make([]error, batch.Tuples.Len()), b.Task.Sources[batch.Component][batch.Stream]
 	var taken atomic.Int64
 	var senders sync.WaitGroup
-	for range min(max(b.Task.Concurrency, 1), len(refusals)) {
+	for range min(int(b.with.Int("in_flight")), len(refusals)) {
 		senders.Go(func() {
 			objects := lines.NewObjects(fields)
 			for i := int(taken.Add(1) - 1); i < len(refusals) && ctx.Err() == nil; i = int(taken.Add(1) - 1) {

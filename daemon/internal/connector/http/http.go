@@ -45,6 +45,7 @@ func Builtins() []component.Builtin {
 			{Name: "token", Type: component.Text, Secret: true, Help: "Sent as `Authorization: Bearer`."},
 			{Name: "headers", Type: component.Map, Secret: true, Help: "More headers, by name."},
 			{Name: "key", Type: component.List, Help: "Fields that identify a record, from which its `Idempotency-Key` is made."},
+			{Name: "in_flight", Type: component.Integer, Default: 1, Help: "How many requests a task has open at once. At 1 they arrive in order."},
 			{Name: "request_timeout", Type: component.Duration, Default: "30s", Help: "How long to wait for an answer before trying again."},
 		},
 		Outputs: connector.NoOutputs,

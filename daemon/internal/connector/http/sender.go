@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	firstPause = 100 * time.Millisecond
-	maxPause   = 10 * time.Second
+	maxInFlight = 1024
+	firstPause  = 100 * time.Millisecond
+	maxPause    = 10 * time.Second
 	// maxRetryAfter bounds the pause that a server may ask for.
 	maxRetryAfter = time.Hour
 	// reportInterval spaces out the errors of one outage.
@@ -33,6 +34,9 @@ const (
 )
 
 func checkSink(with component.Options) error {
+	if count := with.Int("in_flight"); count < 1 || count > maxInFlight {
+		return fmt.Errorf("in_flight must be from 1 to %d", maxInFlight)
+	}
 	for name, value := range with.Map("headers") {
 		if !isHeaderName(name) || strings.ContainsFunc(value, unicode.IsControl) {
 			return fmt.Errorf("the header %q has a character that HTTP does not allow, such as a line break", name)
@@ -91,7 +95,7 @@ func newSender(with component.Options, task *component.Task, out component.Repor
 	template.Host = template.Header.Get("Host")
 	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
-		MaxIdleConnsPerHost: max(task.Concurrency, 1), IdleConnTimeout: time.Minute,
+		MaxIdleConnsPerHost: int(with.Int("in_flight")), IdleConnTimeout: time.Minute,
 	}
 	// A redirect could carry secrets elsewhere, or turn the request into a GET that succeeds.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -69,10 +68,16 @@ func Check(with component.Options) error {
 		return nil
 	}
 	address, err := Address(with.Text("listen"))
-	if err == nil && !isLoopback(address) && !hasToken && !with.Bool("anonymous") {
+	if IsExposed(with) {
 		return fmt.Errorf("anybody who can reach %s could use it; add token: ${env:NAME}, or anonymous: true if that is meant", address)
 	}
 	return err
+}
+
+// IsExposed reports whether a listener would be open to other machines without anybody having said so.
+func IsExposed(with component.Options) bool {
+	address, err := Address(with.Text("listen"))
+	return err == nil && !isLoopback(address) && with.Text("token") == "" && !with.Bool("anonymous")
 }
 
 func isLoopback(address string) bool {
@@ -130,9 +135,7 @@ func loadTLS(task *component.Task, with component.Options) (config *tls.Config, 
 		if strings.Contains(path, "-----BEGIN") { // the error for a missing file would show it
 			return nil, component.FatalError{Err: errors.New("tls_cert and tls_key are paths of files, not their content")}
 		}
-		if !filepath.IsAbs(path) {
-			paths[i] = filepath.Join(task.Dir, path)
-		}
+		paths[i] = connector.Path(task, path)
 	}
 	certificate, err := tls.LoadX509KeyPair(paths[0], paths[1])
 	if err != nil {

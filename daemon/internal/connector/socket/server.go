@@ -94,7 +94,7 @@ func refuseBrowsers(input *bufio.Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if first[0] < ' ' && !strings.Contains("\t\r\n\x1b", string(first)) { // TLS or STUN
+	if first[0] < ' ' && !bytes.ContainsAny(first, "\t\r\n\x1b") { // TLS or STUN
 		return nil, errBrowser
 	}
 	line, err := input.ReadSlice('\n')

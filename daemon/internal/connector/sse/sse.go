@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 
 	"rainband/daemon/internal/connector"
 	"rainband/daemon/internal/connector/listen"
@@ -85,9 +84,7 @@ func readPage(task *component.Task, path string) ([]byte, error) {
 	if path == "" {
 		return []byte(plainPage), nil
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(task.Dir, path)
-	}
+	path = connector.Path(task, path)
 	if info, err := os.Stat(path); err == nil && (info.Size() > maxPageBytes || !info.Mode().IsRegular()) {
 		return nil, fmt.Errorf("the page %s is not a file of up to 4 MiB", path)
 	}
