@@ -56,6 +56,12 @@ topology.tick.tuple.freq.secs: null
 
 ### Keys for a whole topology
 
+# The port on which a DRPC daemon meets workers.
+drpc.invocations.port: 3773
+
+# The DRPC daemons that topologies and `drpc-client` use, each a host. For topologies it may be a host:port.
+drpc.servers: ["localhost"]
+
 # The longest protocol message or input line, and so the largest tuple.
 rainband.message.max.bytes: 67108864
 
@@ -90,6 +96,27 @@ topology.state.checkpoint.interval.ms: 1000
 topology.workers: 1
 
 ### Keys for the daemons
+
+# Take calls beyond loopback with no token.
+drpc.http.anonymous: false
+
+# The port on which a DRPC daemon takes calls.
+drpc.http.port: 3774
+
+# What callers must present. Needed beyond loopback.
+drpc.http.token: null
+
+# A PEM file with a key and its certificate chain, to take calls over TLS.
+drpc.https.keystore.path: null
+
+# The longest argument of a call, in bytes.
+drpc.max_buffer_size: 1048576
+
+# The most calls that a DRPC daemon has under way at once.
+drpc.queue.size: 1024
+
+# How long a call may wait for its result.
+drpc.request.timeout.secs: 600
 
 # How often Nimbus looks for bundles to remove.
 nimbus.cleanup.inbox.freq.secs: 600

@@ -65,6 +65,7 @@ func runDev(ctx context.Context, setup daemonSetup) error {
 	}
 	daemons, ctx := errgroup.WithContext(ctx)
 	daemons.Go(func() error { return daemon.Run(ctx, store) })
+	daemons.Go(func() error { return serveDevDRPC(ctx, setup, credential) })
 	daemons.Go(func() error { return runSupervisor(ctx, setup, credential, store, true) })
 	return daemons.Wait()
 }

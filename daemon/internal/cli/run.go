@@ -69,6 +69,11 @@ func (f *runFlags) run(stop, force context.Context, args []string) (err error) {
 	if err := f.storage.open(stop, &options); err != nil {
 		return err
 	}
+	stopDRPC, err := startRunDRPC(force, &f.daemonFlags, &options)
+	if err != nil {
+		return err
+	}
+	defer stopDRPC()
 	options.GiveUp, f.limits.resumable = true, f.storage.dataDir != ""
 	w, err := worker.New(options)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	drpcconnector "rainband/daemon/internal/connector/drpc"
 	"rainband/daemon/internal/connector/file"
 	"rainband/daemon/internal/connector/http"
 	"rainband/daemon/internal/connector/kafka"
@@ -17,6 +18,7 @@ import (
 	"rainband/daemon/internal/connector/sse"
 	"rainband/daemon/internal/connector/stdout"
 	"rainband/daemon/internal/deps"
+	"rainband/daemon/internal/drpc"
 	"rainband/daemon/internal/sdkpath"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker"
@@ -26,10 +28,12 @@ import (
 )
 
 // builtins is every component that a topology can name with `use`.
-func builtins() []component.Builtin {
+func builtins() []component.Builtin { return factory{}.builtins() }
+
+func (f factory) builtins() []component.Builtin {
 	return slices.Concat(file.Builtins(), stdout.Builtins(), logbolt.Builtins(),
 		kafka.Builtins(), redis.Builtins(), sql.Builtins(),
-		socket.Builtins(), http.Builtins(), sse.Builtins())
+		socket.Builtins(), http.Builtins(), sse.Builtins(), drpcconnector.Builtins(f.dialDRPC))
 }
 
 // workerOptions prepares this machine to run a topology from dir: SDKs unpacked and dependencies installed.
@@ -49,38 +53,38 @@ func workerOptions(ctx context.Context, top *topology.Topology, dir string, log 
 }
 
 // factory makes the three kinds of component: children, pipes and built-ins.
-type factory struct{}
+type factory struct{ dialDRPC drpc.Dialer }
 
-func (factory) Spout(spec *topology.Component) (component.Spout, error) {
+func (f factory) Spout(spec *topology.Component) (component.Spout, error) {
 	switch {
 	case spec.Run != nil:
 		return host.NewSpout(spec.Run), nil
 	case spec.Pipe != nil:
 		return pipe.NewSpout(pipe.Spec(*spec.Pipe)), nil
 	}
-	builtin, err := findBuiltin(spec)
+	builtin, err := f.findBuiltin(spec)
 	if err != nil {
 		return nil, err
 	}
 	return builtin.NewSpout(spec.With), nil
 }
 
-func (factory) Bolt(spec *topology.Component) (component.Bolt, error) {
+func (f factory) Bolt(spec *topology.Component) (component.Bolt, error) {
 	switch {
 	case spec.Run != nil:
 		return host.NewBolt(spec.Run), nil
 	case spec.Pipe != nil:
 		return pipe.NewBolt(pipe.Spec(*spec.Pipe)), nil
 	}
-	builtin, err := findBuiltin(spec)
+	builtin, err := f.findBuiltin(spec)
 	if err != nil {
 		return nil, err
 	}
 	return builtin.NewBolt(spec.With), nil
 }
 
-func findBuiltin(spec *topology.Component) (component.Builtin, error) {
-	builtin, found := topology.FindBuiltin(builtins(), spec)
+func (f factory) findBuiltin(spec *topology.Component) (component.Builtin, error) {
+	builtin, found := topology.FindBuiltin(f.builtins(), spec)
 	if !found {
 		return builtin, fmt.Errorf("this Rainband has no built-in %s named %q", spec.Role, spec.Use)
 	}
