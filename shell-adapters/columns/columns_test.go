@@ -7,7 +7,7 @@ func TestConverters(t *testing.T) {
 	for typeName, cases := range map[string]map[string]string{
 		"int": {
 			"  42  ": "42", "007": "7", "+5": "5", "-0": "0", "-12": "-12", "123456789012345678901234567890": "123456789012345678901234567890",
-			"": refused, "-": refused, "1.0": refused, "1,2": refused, "-+1": refused,
+			"": refused, "-": refused, "1.0": "1", "1.000": refused, "1.5": refused, "1,2": refused, "-+1": refused,
 		},
 		"float": {
 			"3": "3.0", "0.10": "0.10", ".5": "0.5", "1e3": "1e3", "+2": "2.0", "nan": refused, "inf": refused, "1e999": refused, "": refused,
