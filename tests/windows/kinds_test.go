@@ -59,6 +59,23 @@ func TestParallelSendersMakeNothingLate(t *testing.T) {
 	wantWindows(t, p, want...)
 }
 
+func TestTwoParallelStepsMakeNothingLate(t *testing.T) {
+	lines, want := longInput(50_000)
+	p := setup{window: "{length: 2s, slide: 1s, time: at}", parsers: 2}.project(t, strings.Join(lines, ""))
+	p.Write("topology.yaml", strings.Replace(p.Read("topology.yaml"), "[lines]", "[copy]", 1)+"  copy: {pipe: cat, parallelism: 3, inputs: [lines]}\n")
+	p.MustRun("run")
+	wantWindows(t, p, want...)
+}
+
+func TestSpoutTasksThatAreMixedBeforeTheWindow(t *testing.T) {
+	p := setup{window: "{length: 2s, time: at}"}.project(t, "")
+	original := p.Read("topology.yaml")
+	p.Write("topology.yaml", strings.Replace(original, "input.txt}", "input.txt}, parallelism: 2", 1))
+	p.Run("validate").WantStatus(2).WantStderr("spout lines", "give the spout one task")
+	p.Write("topology.yaml", strings.Replace(original, "use: file, with: {path: input.txt}", "run: python3 feed.py, outputs: [line], tasks: 2", 1))
+	p.MustRun("validate").WantStderr("bolt parse mixes the tuples of 2 spout tasks")
+}
+
 func TestAWindowMayOutlastTheTupleTimeout(t *testing.T) {
 	p := setup{window: "{gap: 4s}", live: true, extras: "timeout: 2s"}.project(t, events("a@0 a@0 a@0"))
 	run := p.Start("run")

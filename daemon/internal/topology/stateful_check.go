@@ -96,6 +96,34 @@ func (l *loader) checkTimeField(d *draft) {
 	}
 }
 
+// checkDrift looks for spout tasks whose tuples are mixed before an event-time window, which then cannot
+// wait for the slowest. Tasks that read one file drift apart without bound, so no lag would be safe.
+func (l *loader) checkDrift(d *draft) {
+	if d.Window == nil || d.Window.Time == "" {
+		return
+	}
+	for i, edge := range d.Inputs {
+		from := l.drafts[edge.From]
+		if from == nil || from.Window != nil {
+			continue
+		}
+		tasks, sources := 0, l.upstream(from, func(step *draft) bool { return step.Window == nil })
+		for _, id := range l.ids {
+			spout := l.drafts[id]
+			if spout.Role != Spout || !sources[spout] {
+				continue
+			}
+			if tasks += spout.Tasks; spout.Tasks > 1 && spout.Use == "file" {
+				l.Errorf(d.inputs[i], "%s goes by event time, but the tasks of %s read at different speeds and are mixed on the way, "+
+					"which would make tuples late; give the spout one task, and keep the bolts parallel", d, spout)
+			}
+		}
+		if tasks > 1 && d.Window.Lag == 0 {
+			l.Notef(d.inputs[i], "%s mixes the tuples of %d spout tasks, so those of a slower one may be late at %s; set the window's lag", from, tasks, d)
+		}
+	}
+}
+
 // checkStateful reports the state and windows that cannot be kept, and the guarantee that cannot.
 func (l *loader) checkStateful(top *Topology) {
 	cyclic := top.Stateful() && len(top.BackLinks()) > 0
@@ -106,10 +134,11 @@ func (l *loader) checkStateful(top *Topology) {
 		}
 		l.checkKeys(d)
 		l.checkTimeField(d)
+		l.checkDrift(d)
 		key := d.keepingKey()
 		if at := d.node.Get(key).Place; top.Guarantee == AtMostOnce {
 			l.Errorf(at, "%s cannot have %s under at-most-once; remove guarantee, and %s: 0 if it is set", d, key, config.Ackers.Name)
-		} else if cyclic && l.inCycle(d) {
+		} else if cyclic && l.upstream(d, func(*draft) bool { return true })[d] {
 			l.Errorf(at, "%s cannot have %s inside a cycle; move it to a bolt that follows the cycle", d, key)
 		}
 	}
@@ -118,17 +147,18 @@ func (l *loader) checkStateful(top *Topology) {
 	}
 }
 
-func (l *loader) inCycle(d *draft) bool {
+// upstream returns the components whose tuples reach d, by way of those that it may look through.
+func (l *loader) upstream(d *draft, through func(*draft) bool) map[*draft]bool {
 	seen := map[*draft]bool{}
-	for frontier := []*draft{d}; len(frontier) > 0 && !seen[d]; frontier = frontier[1:] {
+	for frontier := []*draft{d}; len(frontier) > 0; frontier = frontier[1:] {
 		for _, edge := range frontier[0].Inputs {
-			if source := l.drafts[edge.From]; source != nil && !seen[source] {
+			if source := l.drafts[edge.From]; source != nil && !seen[source] && through(source) {
 				seen[source] = true
 				frontier = append(frontier, source)
 			}
 		}
 	}
-	return seen[d]
+	return seen
 }
 
 func (l *loader) checkExactlyOnce(top *Topology) {

@@ -1,12 +1,14 @@
 package window
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"rainband/daemon/internal/topology"
+	"rainband/multilang/component"
 )
 
 var twoSeconds = topology.Window{Length: 2 * time.Second, Slide: 2 * time.Second, Time: "at"}
@@ -86,6 +88,19 @@ func TestASenderThatHasEndedHoldsNothingBack(t *testing.T) {
 	b.tasks[0].EndSource(b.firstSender + 1)
 	b.fireOnce(1)
 	b.wantFired("[1]")
+}
+
+func TestOvertakingTuplesMoveTheWatermarkOnlyOnceOthersHaveCaughtUp(t *testing.T) {
+	b := newBolt(t, twoSeconds, 1, true)
+	var ahead component.Tuples
+	ahead.AppendValues(fmt.Appendf(nil, `"a",%d,1`, epoch+9000))
+	b.tasks[0].AddOvertaking(b.firstSender, "default", &ahead, b.now)
+	b.wantLate(0, at(0, 2), false)
+	b.fireOnce(1)
+	b.wantFired()
+	b.tasks[0].CatchUp()
+	b.fireOnce(1)
+	b.wantFired("[2]")
 }
 
 func TestAnAbsurdTimestampHarmsNoOtherTuple(t *testing.T) {
