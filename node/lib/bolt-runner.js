@@ -55,7 +55,7 @@ class BoltRunner extends Runner {
 
   #checkState() {
     if (this.#copy.given && this.#bolt.state !== this.#state) {
-      throw new TypeError(`${this.#bolt.constructor.name} replaces this.state, so nothing would be saved: set its keys`);
+      throw new TypeError(`${this.#bolt.constructor.name} replaces this.state, so nothing would be saved`);
     }
   }
 

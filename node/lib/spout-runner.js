@@ -45,7 +45,7 @@ class SpoutRunner extends Runner {
   traits() {
     const [spout, base] = [this.#spout, this.#base];
     if (spout.nextTuple === base.nextTuple) throw new TypeError(`${spout.constructor.name} must define nextTuple`);
-    const resumable = spout.position !== base.position;
+    const resumable = spout.position !== base.position && typeof spout.position === "function"; // or a plain field
     if (resumable !== (spout.seek !== base.seek)) {
       throw new TypeError(`${spout.constructor.name} must define both position and seek, or neither`);
     }

@@ -55,8 +55,8 @@ class StateCopy {
       } catch (error) {
         if (!(error instanceof UnsendableError)) throw error;
         this.#entries.delete(name); // NaN fails the call, and the worker restores the key
-        refusals += frame({ command: "error", msg: `cannot save state[${keyText(name).slice(0, 200)}]: ${error.message}` });
-        refusals += this.#frames("state", [`[${keyText(name)},NaN]`]);
+        const msg = `cannot save state[${keyText(name).slice(0, 200)}]: ${error.message}`;
+        refusals += frame({ command: "error", msg }) + this.#frames("state", [`[${keyText(name)},NaN]`]);
       }
     }
     this.changed.clear();

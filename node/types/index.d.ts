@@ -44,7 +44,8 @@ export interface Window<Values extends unknown[] = any[]> {
 
 /**
  * Like a Map, from a bolt's grouping value, or an array of them, to any JSON value. Keys are compared by content.
- * An array or object in it may be changed in place until the end of the call that read or stored it, and is then frozen.
+ * An array or object in it may be changed in place until the end of the call that read or stored it.
+ * It is then frozen.
  */
 export interface State<Key = any, Value = any> extends Iterable<[Key, Value]> {
   readonly size: number;

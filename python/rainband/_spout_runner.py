@@ -68,7 +68,7 @@ class SpoutRunner(Runner):
         super().__init__(spout, wire, handshake)
         if not self.overrides(base, "next_tuple"):
             raise TypeError(f"{type(spout).__name__} must define next_tuple")
-        self._resumable = self.overrides(base, "position")
+        self._resumable = self.overrides(base, "position") and callable(spout.position)  # it may be a plain field
         if self._resumable != self.overrides(base, "seek"):
             raise TypeError(f"{type(spout).__name__} must define both position and seek, or neither")
         self.ended = False

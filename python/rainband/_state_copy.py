@@ -22,6 +22,10 @@ NO_STATE = Unavailable("this bolt has no state: give it `state: true` in the top
 _NO_CALL = Unavailable("state can be used only while a tuple, tick or finish is handled: not in initialize or close")
 _MAX_WATCHED = 256
 _STRINGS = frozenset((str,))
+# With these separators, what lies between the braces of a flat dict is its entries as [key,value] rows.
+_encode_flat = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, check_circular=False, separators=("],[", ",")
+).encode
 
 
 class StateCopy:
@@ -61,9 +65,9 @@ class StateCopy:
         frames = self._late_changes()
         if not lent and _STRINGS.issuperset(map(type, changed)) and SCALARS.issuperset(map(type, changed.values())):
             with suppress(ValueError):  # the slow way finds the key to blame
-                text = encode(list(changed.items()))
+                text = _encode_flat(changed)[1:-1]
                 if len(text.encode()) <= self._max_bytes:
-                    return frames + f'{{"command":"state","tuples":{text}}}{END}' if changed else frames
+                    return frames + f'{{"command":"state","tuples":[[{text}]]}}{END}' if changed else frames
         return frames + self._report_each(changed, lent)
 
     def _report_each(self, changed: dict[Any, Any], lent: dict[Any, bytes]) -> str:

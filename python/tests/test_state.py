@@ -31,6 +31,15 @@ class StateTest(unittest.TestCase):
                 self.assertEqual(tester.values(), [["a", 2], ["a", 3], ["a", 4]])
                 self.assertEqual(len(tester.failed), 2)
 
+    def test_scalars_under_awkward_strings(self):
+        def process(self, tup):
+            self.state[tup[0]] = tup[1]
+
+        entries = {'],["': "],[", "é\n": None, "": 1.0, "}": True}
+        tester = BoltTester(bolt(process=process), state=True)
+        tester.feed(*map(list, entries.items()))
+        self.assertEqual(repr(tester.state), repr(entries))
+
     def test_keys_are_told_apart_as_json(self):
         def finish(self):
             for key, items in self.state.items():
@@ -138,6 +147,9 @@ class PositionTest(unittest.TestCase):
         first = SpoutTester(Numbers())
         first.pull(2)
         self.assertEqual(SpoutTester(Numbers(), position=first.position()).pull(1), [[3]])
+
+    def test_a_field_named_position_is_left_alone(self):
+        self.assertEqual(SpoutTester(type("Plain", (Numbers,), {"position": 0, "seek": Spout.seek})()).pull(1), [[1]])
 
     def test_misuse_is_named(self):
         with self.assertRaisesRegex(TypeError, "both position and seek"):

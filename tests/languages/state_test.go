@@ -3,12 +3,14 @@ package languages
 // Each language has three components in testdata/state.
 //
 // `rows` is a resumable spout of the lines of rows.txt, which ends once the file `end` exists.
-// `count` counts by word and number. After counting, it raises on the op `poison` and kills itself on the first `die`.
+// `count` counts by word and number. After counting, it raises on the op `poison`, stores what cannot be saved
+// on `unsaveable`, and kills itself on the first `die`.
 // `gather` describes each window.
 
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,11 +73,12 @@ func TestCountsStayExactThroughPoisonAndAKill(t *testing.T) {
 	inEveryLanguage(t, func(t *testing.T, project stateProject) {
 		project.declare("count", "state: true")
 		plain := strings.Repeat("a 1 add 0\na 2 add 0\nb 1 add 0\n", 100)
-		project.Write("rows.txt", plain+"a 1 poison 0\n"+plain+"b 1 die 0\n"+plain)
+		project.Write("rows.txt", plain+"a 1 poison 0\n"+plain+"b 1 die 0\n"+plain+"a 2 unsaveable 0\n"+plain)
 		project.Write("end", "")
 		result := project.Run("run", ".", "--dead-letters", "dead.jsonl").WantStatus(3)
-		project.wantValues(result, "total a 1 300", "total a 2 300", "total b 1 301")
-		if dead := testkit.Lines(project.Read("dead.jsonl")); len(dead) != 1 || !strings.Contains(dead[0], "poisoned") {
+		project.wantValues(result, "total a 1 400", "total a 2 400", "total b 1 401")
+		dead := project.Read("dead.jsonl")
+		if len(testkit.Lines(dead)) != 2 || !strings.Contains(dead, "poisoned") || !regexp.MustCompile(`cannot save state|state_set_json`).MatchString(dead) {
 			t.Errorf("the dead letters are %q", dead)
 		}
 		if _, err := os.Stat(project.Path("died")); err != nil {
@@ -116,6 +119,29 @@ func TestASpoutAndItsStateResume(t *testing.T) {
 		project.Write("end", "")
 		project.wantValues(project.MustRun("run", ".", "--data-dir", "data"), "total a 1 3", "total b 1 1")
 	})
+}
+
+func TestBashKeepsAwkwardTextUnderKeysOfItsOwn(t *testing.T) {
+	t.Parallel()
+	const awkward = `it's $(id) * -n \ "é"`
+	project := stateProject{t: t, Project: testkit.NewProject(t, map[string]string{
+		"in.txt":        awkward + "\nstop\n",
+		"topology.yaml": strings.Replace(oneBolt("run: bash it.sh", "state: true"), "[lines]", "[{from: lines, grouping: global}]", 1),
+		"it.sh": `set -euo pipefail
+. rainband.sh
+check() { [[ $3 != stop* ]]; state_set "$3!"; }
+process() {
+  state_key "$1" second
+  if state_get old; then fail_with "it had $old"; fi
+  state_set "$1"$'\n'
+  state_each check
+}
+show() { local again; state_get again; emit "$1|$2|$3|$again"; }
+finish() { state_each show; }
+run_bolt
+`,
+	})}
+	project.wantValues(project.Run("run", ".").WantStatus(3), awkward+"|second|"+awkward+"\n!|"+awkward+"\n!")
 }
 
 func TestTryingStatefulComponents(t *testing.T) {

@@ -9,6 +9,11 @@ import (
 	"rainband/multilang/sdk"
 )
 
+var (
+	_ sdk.Ticker  = stateful{}
+	_ sdk.Resumer = (*resumableSpout)(nil)
+)
+
 type stateful struct{}
 
 func (stateful) Process(in sdk.Tuple, out *sdk.Output) error {

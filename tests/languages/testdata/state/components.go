@@ -18,6 +18,8 @@ type (
 func (count) Process(in sdk.Tuple, out *sdk.Output) error {
 	sdk.StateOf[tally](out).Update(in.Values()[:2], func(t *tally) { t.Count++ })
 	switch op := in.Get("op").Text(); {
+	case op == "unsaveable":
+		sdk.StateOf[any](out).Set(in.Values()[:2], struct{ hidden int }{})
 	case op == "poison":
 		return errors.New("poisoned")
 	case op == "die" && os.Mkdir("died", 0o700) == nil:

@@ -7,6 +7,7 @@ class Count extends Bolt {
   process({ values: [word, number, op] }) {
     if (!this.state.has([word, number])) this.state.set([word, number], { count: 0 });
     this.state.get([word, number]).count++;
+    if (op === "unsaveable") this.state.get([word, number]).bad = new Set();
     if (op === "poison") throw new Error("poisoned");
     if (op === "die" && !fs.existsSync("died")) {
       fs.mkdirSync("died");

@@ -10,6 +10,8 @@ class Count(Bolt):
     def process(self, tup):
         key, op = tup.values[:2], tup["op"]
         self.state.setdefault(key, {"count": 0})["count"] += 1
+        if op == "unsaveable":
+            self.state[key]["bad"] = {1}
         if op == "poison":
             raise ValueError("poisoned")
         if op == "die" and not os.path.exists("died"):

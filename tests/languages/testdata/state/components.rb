@@ -3,6 +3,7 @@ require "rainband"
 class Count < Rainband::Bolt
   def process(tup)
     (state[tup.values.first(2)] ||= { "count" => 0 })["count"] += 1
+    state[tup.values.first(2)]["bad"] = Float::NAN if tup[:op] == "unsaveable"
     raise "poisoned" if tup[:op] == "poison"
     return if tup[:op] != "die" || File.exist?("died")
 
@@ -15,7 +16,9 @@ class Count < Rainband::Bolt
 end
 
 class Gather < Rainband::Bolt
-  def process_window(window) = emit([[window.key, window.start, window.end, window.tuples.map { _1[:op] }.join] * " "])
+  def process_window(window)
+    emit([[window.key, window.start, window.end, window.tuples.map { _1[:op] }.join].join(" ")])
+  end
 end
 
 class Rows < Rainband::Spout

@@ -9,6 +9,7 @@ count() {
     local seen
     state_get seen 0
     state_set_json $((seen + 1))
+    if [[ $3 == unsaveable ]]; then state_set_json NaN; fi
     if [[ $3 == poison ]]; then fail_with poisoned; fi
     if [[ $3 == die && ! -e died ]]; then mkdir died && kill -9 $$; fi
   }
