@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,11 +34,7 @@ func logsCommand(*app) *cobra.Command {
 		if since > 0 {
 			query.Since = time.Now().Add(-since)
 		}
-		err := client.Logs(ctx, args[0], query, format.printLogEvent)
-		if ctx.Err() != nil || errors.Is(err, syscall.EPIPE) {
-			return nil
-		}
-		return err
+		return unlessLeft(ctx, client.Logs(ctx, args[0], query, format.printLogEvent))
 	})
 }
 

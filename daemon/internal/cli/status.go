@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rainband/daemon/internal/nimbus/api"
+	"rainband/daemon/internal/observe"
 )
 
 func init() { register(listCommand, statusCommand) }
@@ -32,21 +33,25 @@ func listCommand(*app) *cobra.Command {
 func statusCommand(*app) *cobra.Command {
 	var format reportFormat
 	command := &cobra.Command{
-		Use: "status [NAME]", Short: "Show a topology's components and workers, or the cluster's daemons", Args: cobra.MaximumNArgs(1),
+		Use: "status [NAME]", Short: "Say how a topology is and what limits it, or show the cluster's daemons", Args: cobra.MaximumNArgs(1),
 	}
+	watch := command.Flags().BoolP("watch", "w", false, "report again every second, until interrupted")
 	return clientCommand(format.add(command), func(ctx context.Context, client *api.Client, args []string) error {
-		if len(args) == 0 {
-			daemons, err := client.Cluster(ctx)
-			if err != nil {
-				return err
+		ask := func() (any, func(*page), error) {
+			if len(args) > 0 {
+				return askStatus(ctx, client, args[0])
 			}
-			return format.print(daemons, func(p *page) { p.daemons(daemons) })
+			daemons, err := client.Cluster(ctx)
+			return daemons, func(p *page) { p.daemons(daemons) }, err
 		}
-		status, err := client.Status(ctx, args[0])
+		if *watch {
+			return format.watch(ctx, ask)
+		}
+		result, describe, err := ask()
 		if err != nil {
 			return err
 		}
-		return format.print(status, func(p *page) { p.status(status) })
+		return format.print(result, describe)
 	})
 }
 
@@ -83,12 +88,14 @@ func (p *page) daemons(daemons api.Cluster) {
 	p.table("SUPERVISOR ADDRESS UPTIME SLOTS LABELS", supervisors)
 }
 
-func (p *page) status(status api.Status) {
+func (p *page) status(status api.Status, top *observe.Topology) {
 	ended := ""
 	if status.Ended {
 		ended = "; its input has ended"
 	}
 	p.linef("%s is %s: version %d, submitted %s ago%s", status.Name, status.Status, status.Version, time.Duration(status.UptimeSecs)*time.Second, ended)
+	p.diagnosis(top.Diagnosis)
+	p.pace(top)
 	var components, workers [][]any
 	for _, c := range status.Components {
 		components = append(components, []any{

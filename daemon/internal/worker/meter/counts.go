@@ -3,6 +3,7 @@ package meter
 
 import (
 	"maps"
+	"strings"
 	"time"
 )
 
@@ -43,6 +44,12 @@ type Edge string
 
 // EdgeTo returns the edge along a stream to a bolt.
 func EdgeTo(bolt, stream string) Edge { return Edge(bolt + "/" + stream) }
+
+// Ends returns what [EdgeTo] was given.
+func (e Edge) Ends() (bolt, stream string) {
+	bolt, stream, _ = strings.Cut(string(e), "/")
+	return bolt, stream
+}
 
 // Plus returns the sum of two counts.
 func (c *Counts) Plus(other *Counts) Counts { return c.combine(other, 1) }

@@ -1,9 +1,12 @@
 package meter
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -15,6 +18,42 @@ type LogLevel struct {
 	// Until is when it lapses; zero is never. One that has lapsed removes any other for its component.
 	Until time.Time `json:"until,omitzero"`
 }
+
+// RootLogger is Storm's name for the logger of a whole topology.
+const RootLogger = "ROOT"
+
+// ParseLogLevel reads a level in Storm's terms, where a logger is a component or [RootLogger]. An empty
+// level removes the logger's. timeout is seconds or a duration; empty or zero is none.
+func ParseLogLevel(logger, level, timeout string) (parsed LogLevel, err error) {
+	if logger != RootLogger {
+		parsed.Component = logger
+	}
+	if level == "" {
+		parsed.Until = time.Unix(1, 0)
+		return parsed, nil
+	}
+	known := false
+	if parsed.Level, known = map[string]slog.Level{
+		"all": slog.LevelDebug, "trace": slog.LevelDebug, "debug": slog.LevelDebug, "info": slog.LevelInfo,
+		"warn": slog.LevelWarn, "warning": slog.LevelWarn, "error": slog.LevelError, "fatal": slog.LevelError,
+	}[strings.ToLower(level)]; !known {
+		return parsed, fmt.Errorf("%.40q is not a log level; use debug, info, warn or error", level)
+	}
+	if strings.Trim(timeout, "0123456789") == "" {
+		timeout = "0" + timeout + "s"
+	}
+	lasts, err := time.ParseDuration(timeout)
+	if err != nil || lasts < 0 {
+		return parsed, fmt.Errorf("%.40q is not a number of seconds, or a duration such as 10m", timeout)
+	}
+	if lasts > 0 {
+		parsed.Until = time.Now().Add(lasts)
+	}
+	return parsed, nil
+}
+
+// Logger returns the name that [ParseLogLevel] takes.
+func (l LogLevel) Logger() string { return cmp.Or(l.Component, RootLogger) }
 
 func (l LogLevel) lapsed() bool { return !l.Until.IsZero() && time.Now().After(l.Until) }
 
