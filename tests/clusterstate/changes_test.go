@@ -68,7 +68,7 @@ func TestStateOutlivesItsTopologyUntilPurged(t *testing.T) {
 
 func TestStateIsNotOrphanedOrDroppedUnasked(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, testkit.StartCluster(t, 1))
+	j := newJob(t, startCluster(t, 1))
 	j.send("submit").WantStatus(0)
 	j.feed(100)
 	j.awaitExact()
@@ -106,7 +106,7 @@ func TestStateIsNotOrphanedOrDroppedUnasked(t *testing.T) {
 }
 
 const copyTopology = `name: count
-config: {topology.workers: 2, topology.state.checkpoint.interval.ms: 20, rainband.update.probation.secs: 0.1}
+config: {topology.workers: 2, topology.state.checkpoint.interval.ms: 20}
 spouts:
   lines: {use: file, with: {path: "${shared}/in.txt", shared: true, follow: false}}
 bolts:
@@ -115,7 +115,7 @@ bolts:
 
 func TestAStatelessTopologyKeepsItsPlaceUntilItIsSubmittedAfresh(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, testkit.StartCluster(t, 2))
+	j := newJob(t, startCluster(t, 2))
 	j.Write("topology.yaml", copyTopology)
 	j.feed(100)
 	wantLines := func(want int) {

@@ -16,7 +16,7 @@ import (
 
 func TestSQLiteStateWaitsForItsMachine(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, testkit.StartCluster(t, 2, quickFailover...))
+	j := newJob(t, startCluster(t, 2, quickFailover...))
 	j.send("submit").WantStatus(0)
 	j.feed(100)
 	j.awaitExact()
@@ -43,7 +43,7 @@ func TestSQLiteStateWaitsForItsMachine(t *testing.T) {
 
 func TestAStoreThatHasLostItsDataIsNotTakenForEmpty(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, testkit.StartCluster(t, 1))
+	j := newJob(t, startCluster(t, 1))
 	server := j.usePostgres()
 	j.send("submit").WantStatus(0)
 	j.feed(100)
@@ -56,7 +56,7 @@ func TestAStoreThatHasLostItsDataIsNotTakenForEmpty(t *testing.T) {
 
 func TestAStoreThatIsDownPausesTheTopology(t *testing.T) {
 	t.Parallel()
-	server, cluster := testkit.StartPostgres(t), testkit.StartCluster(t, 0)
+	server, cluster := testkit.StartPostgres(t), startCluster(t, 0)
 	supervisor := cluster.NewSupervisor(2)
 	supervisor.Machine.Setenv("STORE", server.URL)
 	supervisor.Start()
@@ -88,7 +88,7 @@ func TestAStoreThatIsDownPausesTheTopology(t *testing.T) {
 // With one worker, the stale keeper needs no peer, so only the store stands in its way.
 func TestAFrozenKeeperThatWakesUpChangesNothing(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, testkit.StartCluster(t, 2, quickFailover...))
+	j := newJob(t, startCluster(t, 2, quickFailover...))
 	j.usePostgres()
 	j.send("submit", "-c", "topology.workers=1").WantStatus(0)
 	j.feed(100)

@@ -65,11 +65,11 @@ func TestDeadLettersAreListedReplayedAndPurged(t *testing.T) {
 
 func TestDeadLettersAreGatheredFromEveryMachine(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, testkit.StartCluster(t, 2))
+	j := newJob(t, startCluster(t, 2))
 	j.edit("name: count\n", "name: count\nguarantee: at-least-once\n")
-	j.edit("follow: true}\n", "follow: true}\n    parallelism: 2\n")
-	j.send("submit").WantStatus(0)
+	j.edit("follow: true}\n", "follow: false}\n    parallelism: 2\n")
 	j.appendInput(strings.Repeat("poison\n", 6))
+	j.send("submit").WantStatus(0)
 	machines := map[string]bool{}
 	for _, letter := range j.awaitLetters(6) {
 		machine, _, _ := strings.Cut(letter.Letter, "-")

@@ -25,6 +25,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func startCluster(t *testing.T, supervisors int, settings ...string) *testkit.Cluster {
+	t.Helper()
+	return testkit.StartCluster(t, supervisors, slices.Concat(settings, []string{"rainband.update.probation.secs: 0.5"})...)
+}
+
 // job is a topology named count on a cluster, with its input and the counts that must come of it.
 type job struct {
 	*testkit.Project
@@ -76,7 +81,7 @@ func onBothStores(t *testing.T, test func(*testing.T, *job)) {
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			j := newJob(t, testkit.StartCluster(t, 2))
+			j := newJob(t, startCluster(t, 2))
 			if kind == "postgres" {
 				j.usePostgres()
 			}

@@ -21,7 +21,7 @@ Sizes().run()
 // A session closes after two seconds of silence, wherever the clock's own windows would have cut it.
 func TestAnOpenWindowFiresOnceAfterItsWorkersAreKilled(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, testkit.StartCluster(t, 2))
+	j := newJob(t, startCluster(t, 2))
 	j.Write("count.py", windowBolt)
 	j.edit("state: true", "window: {gap: 2s}")
 	j.send("submit").WantStatus(0)
