@@ -37,6 +37,7 @@ var benchmarks = []benchmark{
 	{"kafka", "Kafka", benchKafka},
 	{"redis", "Redis", benchRedis},
 	{"sql", "SQLite and PostgreSQL", benchSQL},
+	{"drpc", "A DRPC call", benchDRPC},
 	{"idle", "Idle Nimbus and Supervisor", benchIdle},
 	{"scheduler", "Planning 50,000 tasks on 1,000 supervisors", benchScheduler},
 }
