@@ -25,9 +25,10 @@ type Builtin struct {
 	// OneTask, if set, says why a component with these options cannot have several tasks, or returns "".
 	OneTask func(with Options) string
 
-	// Ordered, if set, says whether a bolt with these options must never get a replay after a later
-	// tuple. That makes exactly-once the topology's default.
-	Ordered func(with Options) bool
+	// Ordered, if set, returns "" unless a bolt with these options must never get a tuple after a newer
+	// one, and otherwise how its user can lift that need. The need makes exactly-once the topology's
+	// default, and a topology that could break it is refused.
+	Ordered func(with Options) (wayOut string)
 	// CheckInputs, if set, reports why a bolt cannot take its inputs. The task has only Count, Inputs,
 	// Sources and ExactlyOnce.
 	CheckInputs func(with Options, task *Task) error

@@ -21,7 +21,7 @@ func TestKafka(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, broker){
 			"records": kafkaRecords, "bytes": kafkaBytes, "start": kafkaStart, "partitions": kafkaNewPartitions,
 			"unsettled": kafkaUnsettled, "aborted": kafkaAborted, "deleted": kafkaDeleted, "refusals": kafkaRefusals,
-			"security": kafkaSecurity, "kills": kafkaKills, "example": kafkaExample,
+			"security": kafkaSecurity, "kills": kafkaKills, "example": kafkaExample, "cluster": kafkaOnACluster,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t, connectKafka(t, server)) })
 		}
@@ -60,7 +60,7 @@ func kafkaBytes(t *testing.T, b broker) {
 		b.use("topic: bytes-out, format: base64, value: value, key: key, headers: headers"))).Start(run()...).
 		WaitFor("the copies", func() bool { return out.count() == 3 })
 	got := out.records
-	want(t, "the copy", fmt.Sprint(got[0].Key, got[0].Value, got[0].Headers), fmt.Sprint(sent.Key, sent.Value, sent.Headers))
+	want(t, "the copy", fmt.Sprintf("%q %q %q", got[0].Key, got[0].Value, got[0].Headers), fmt.Sprintf("%q %q %q", sent.Key, sent.Value, sent.Headers))
 	want(t, "null is kept apart from empty", got[1].Value == nil && got[2].Value != nil && got[2].Key == nil, true)
 }
 
@@ -189,6 +189,7 @@ func kafkaSecurity(t *testing.T, b broker) {
 		refused(t, writing(with+"hunter0"), 1, "SASL_AUTHENTICATION_FAILED")
 	}
 	refused(t, writing("sasl: plain, password: hunter0, tls: true"), 1, "certificate")
+	refused(t, writing("sasl: plain, password: hunter0"), 1, "TLS")
 	want(t, "records", len(out.all(1)), 3)
 }
 

@@ -190,9 +190,12 @@ func TestSQLOptionsAreChecked(t *testing.T) {
 		{"", "with: {table: t, path: a.db, key: m}", `key names the field "m"`},
 		{"", "with: {table: t, path: a.db, version: n}", "needs key"},
 		{"", "with: {table: t, url: 'postgres://u:1/hunter@127.0.0.1/d'}", "percent-encode"},
-		{atLeastOnce, "with: {table: t, path: a.db, key: n}", "a replay could overwrite"},
+		{atLeastOnce, "with: {table: t, path: a.db, key: n}", "a replay comes late"},
 		{"", "with: {table: t, path: a.db, key: n}, parallelism: 2", "fields: [n]"},
 	} {
 		refused(t, pipeline(test.guarantee, fromFile("n"), "use: sql, "+test.sink), 2, test.message)
 	}
+	const upsert = "use: sql, with: {table: t, path: a.db, key: n}"
+	refused(t, slowPipeline("", fromFile("n"), upsert), 2, "a tuple that relay has to retry comes late")
+	refused(t, pipeline("", fromFile("n")+", parallelism: 2", upsert), 2, "no order among them")
 }

@@ -67,9 +67,7 @@ func numbers(from, to int) (records []string) {
 }
 
 // run is the arguments of a run whose dead letters [letters] reads.
-func run(more ...string) []string {
-	return append([]string{"run", ".", "--dead-letters", "dead.jsonl"}, more...)
-}
+func run() []string { return []string{"run", ".", "--dead-letters", "dead.jsonl"} }
 
 var resumable = []string{"run", ".", "--data-dir", "data"}
 

@@ -48,7 +48,7 @@ func (s *spout) Open(ctx context.Context, task *component.Task, out component.Sp
 	}
 	// The markers that end transactions have offsets too, and the position must pass them.
 	s.client, err = s.cluster.connect(kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
-		kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchMaxWait(500*time.Millisecond), kgo.FetchMaxBytes(8<<20))
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchMaxWait(500*time.Millisecond), kgo.FetchMaxBytes(4<<20))
 	if err != nil {
 		return traits, err
 	}
@@ -143,7 +143,7 @@ func (s *spout) Next(request component.Request) (ended bool, err error) {
 		return false, nil
 	}
 	if len(s.polled) == 0 {
-		s.poll(request.Max)
+		s.poll()
 	}
 	taken := 0
 	for ; taken < len(s.polled) && !s.decoder.Full(request); taken++ {
@@ -165,11 +165,12 @@ func (s *spout) advance(records []*kgo.Record) {
 	}
 }
 
-// poll never fails: the client fetches again by itself, through any outage.
-func (s *spout) poll(most int) {
+// poll never fails: the client fetches again by itself, through any outage. It takes a whole fetch,
+// since the client starts on the next only then.
+func (s *spout) poll() {
 	ctx, cancel := context.WithTimeout(s.ctx, remote.TurnTime)
 	defer cancel()
-	fetches := s.client.PollRecords(ctx, most)
+	fetches := s.client.PollFetches(ctx)
 	s.polled = fetches.Records()
 	fetches.EachError(func(topic string, number int32, err error) {
 		switch p := (partition{topic, number}); {

@@ -26,7 +26,10 @@ func parseTemplate(text string) (t template) {
 }
 
 func (t template) fill(fields []string, values [][]byte) (string, error) {
-	filled := t.texts[0]
+	if len(t.names) == 0 {
+		return t.texts[0], nil
+	}
+	filled := []byte(t.texts[0])
 	for i, name := range t.names {
 		at := slices.Index(fields, name)
 		if at < 0 || remote.IsNull(values[at]) {
@@ -36,9 +39,9 @@ func (t template) fill(fields []string, values [][]byte) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", name, err)
 		}
-		filled += string(text) + t.texts[i+1]
+		filled = append(append(filled, text...), t.texts[i+1]...)
 	}
-	return filled, nil
+	return string(filled), nil
 }
 
 // command makes the same Redis command of each tuple that has certain fields.

@@ -17,9 +17,9 @@ import (
 const (
 	// Base64 is the format of a record that is not text.
 	Base64 = "base64"
-	// TurnTime and TurnBytes bound one turn of a spout.
+	// TurnTime is how long one turn of a spout may wait for records.
 	TurnTime  = 50 * time.Millisecond
-	TurnBytes = 256 << 10
+	turnBytes = 256 << 10
 )
 
 // WithMetadata adds to a spout's fields the metadata that its options ask for, out of what is known.
@@ -103,7 +103,7 @@ func (t *Turn) addID(id []byte) {
 
 // Full reports whether the turn has all that was asked for, or all that it should hold.
 func (t *Turn) Full(request component.Request) bool {
-	return t.tuples.Len() >= request.Max || t.tuples.Size() >= TurnBytes
+	return t.tuples.Len() >= request.Max || t.tuples.Size() >= turnBytes
 }
 
 // Emit sends the tuples, and starts the next turn.

@@ -69,9 +69,12 @@ func required(with component.Options) []string {
 	return with.List("key")
 }
 
-// ordered reports whether only the order of arrival says which tuple of a key is the newer.
-func ordered(with component.Options) bool {
-	return len(with.List("key")) > 0 && with.Text("version") == "" && !with.Bool("unordered")
+// ordered is [component.Builtin.Ordered]: with a key and no version, only arrival says which tuple is the newer.
+func ordered(with component.Options) (wayOut string) {
+	if len(with.List("key")) == 0 || with.Text("version") != "" || with.Bool("unordered") {
+		return ""
+	}
+	return "under with, name a field that grows as `version`, or set `unordered: true` if any tuple of a key will do"
 }
 
 func checkInputs(with component.Options, task *component.Task) error {
@@ -80,20 +83,16 @@ func checkInputs(with component.Options, task *component.Task) error {
 		remote.RequireFields(task, "key", key...),
 		remote.RequireFields(task, "version", with.Text("version")),
 		remote.RequireFields(task, "fields", with.List("fields")...),
-	); err != nil || !ordered(with) {
+	); err != nil || ordered(with) == "" {
 		return err
-	}
-	const wayOut = "name a field that grows as `version`, or set `unordered: true` if any tuple of a key will do"
-	if !task.ExactlyOnce {
-		return errors.New("a replay could overwrite a newer row with an older one; use exactly-once, " + wayOut)
 	}
 	for _, edge := range task.Inputs {
 		first := task.Inputs[0]
 		byKey := edge.Grouping == component.Fields && !slices.ContainsFunc(edge.Fields, func(f string) bool { return !slices.Contains(key, f) })
 		together := (byKey || edge.Grouping == component.Global) && edge.Grouping == first.Grouping && slices.Equal(edge.Fields, first.Fields)
 		if task.Count > 1 && !together {
-			return fmt.Errorf("its tasks could overwrite a newer row with an older one; give every input fields: [%s], %s",
-				strings.Join(key, ", "), wayOut)
+			return fmt.Errorf("its tasks could overwrite a newer row with an older one; give every input fields: [%s]; or, %s",
+				strings.Join(key, ", "), ordered(with))
 		}
 	}
 	return nil

@@ -1,0 +1,47 @@
+package servers
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"rainband/tests/testkit"
+)
+
+// kafkaOnACluster copies a topic to Redis on two workers, which it kills, with passwords in the topology's file.
+func kafkaOnACluster(t *testing.T, b broker) {
+	k := emptyRedis(t, testkit.StartRedis(t))
+	b.create("cluster", 3)
+	b.send(b.client, spread("cluster", 3, numbers(0, load)...)...)
+	cluster := testkit.StartCluster(t, 0)
+	supervisor := cluster.AddSupervisor(2)
+	source := fmt.Sprintf("use: kafka, outputs: [n], with: {brokers: %q, topic: cluster, format: jsonl, sasl: plain, username: %s, password: %s, tls_ca: %q, shared: true}",
+		b.SecureAddr, testkit.KafkaUser, testkit.KafkaPassword, b.CA)
+	p := cluster.Join(project(t, slowPipeline(exactlyOnce, source, k.use("stream: out"))))
+	p.MustRun("submit", ".", "-c", "topology.workers=2")
+	testkit.WaitFor(t, "an entry", func() bool { return k.written() > 0 })
+	for _, pid := range supervisor.Workers() {
+		want(t, "kill", syscall.Kill(pid, syscall.SIGKILL), nil)
+	}
+	testkit.WaitFor(t, "every entry", func() bool { return distinct(k.out()) >= load })
+
+	lagIs := func(lag int) func() bool {
+		pattern := regexp.MustCompile(fmt.Sprintf(`"lag": ?%d\b`, lag))
+		return func() bool { return pattern.MatchString(p.MustRun("status", "test", "--json").Stdout) }
+	}
+	testkit.WaitFor(t, "no lag", lagIs(0))
+	p.MustRun("deactivate", "test")
+	b.send(b.client, spread("cluster", 3, numbers(load, load+50)...)...)
+	testkit.WaitFor(t, "a lag", lagIs(50))
+	p.MustRun("activate", "test")
+	testkit.WaitFor(t, "the last entries", func() bool { return distinct(k.out()) >= load+50 })
+	wantAll(t, exactlyOnce, k.out(), load+50)
+
+	for _, args := range [][]string{{"validate", "."}, {"status", "test", "--json"}, {"errors", "test"}, {"logs", "test"}} {
+		if result := p.MustRun(args...); strings.Contains(result.Stdout+result.Stderr, "hunter") {
+			t.Errorf("%s shows a password", args[0])
+		}
+	}
+}
