@@ -51,7 +51,7 @@ func TestStateOutlivesItsTopologyUntilPurged(t *testing.T) {
 		j.awaitState()
 
 		j.feed(100)
-		j.send("submit").WantStatus(0)
+		j.send("submit").WantStatus(0).WantStderr("goes on from what it saved")
 		j.awaitExact()
 
 		j.MustRun("kill", "count", "--purge")

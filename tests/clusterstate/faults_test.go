@@ -70,16 +70,16 @@ func TestAStoreThatIsDownPausesTheTopology(t *testing.T) {
 	j.feed(100)
 	j.awaitLog("the topology is paused until its store works again")
 	j.killWorkers()
-	shown := j.Run("state", "count", "count").WantStatus(1).WantStderr("the PostgreSQL store at 127.0.0.1").Stderr
+	shown := []string{j.Run("state", "count", "count").WantStatus(1).WantStderr("the PostgreSQL store at 127.0.0.1").Stderr}
 	if j.shared.Read("out.jsonl") != written {
 		t.Error("output was published with no commit")
 	}
 	server.Start()
 	j.awaitExact()
 	for _, command := range [][]string{{"logs", "count"}, {"errors", "count"}, {"status", "count", "--json"}, {"config", "--topology", "count"}} {
-		shown += j.MustRun(command...).Stdout
+		shown = append(shown, j.MustRun(command...).Stdout)
 	}
-	if strings.Contains(shown+supervisor.Stderr()+cluster.Nimbus.Stderr(), testkit.PostgresPassword) {
+	if strings.Contains(strings.Join(shown, "")+supervisor.Stderr()+cluster.Nimbus.Stderr(), testkit.PostgresPassword) {
 		t.Error("the password was shown")
 	}
 	j.MustRun("dead-letters", "count").WantStderr("no dead letters")

@@ -207,13 +207,12 @@ type worker struct {
 	Tasks             []int
 }
 
-func (j *job) await(what string, condition func(status) bool) (latest status) {
+func (j *job) await(what string, condition func(status) bool) {
 	j.t.Helper()
 	testkit.WaitFor(j.t, what, func() bool {
-		latest = status{}
+		var latest status
 		return json.Unmarshal([]byte(j.Run("status", "count", "--json").Stdout), &latest) == nil && condition(latest)
 	})
-	return latest
 }
 
 // keeper returns the worker that writes to the store. Of the word count, that is the one with the first task of count.

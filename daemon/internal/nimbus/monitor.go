@@ -190,7 +190,7 @@ func (m *monitor) save(next lifecycle.State) error {
 func (m *monitor) logStep(old, next lifecycle.State) {
 	log := m.log.With("topology", next.Name())
 	if outcome := next.Topology.Outcome; outcome != old.Topology.Outcome && outcome.Error+outcome.Note != "" {
-		log.Warn("a change did not go as asked", "error", outcome.Error, "note", outcome.Note)
+		log.Warn("a change has ended with a remark", "error", outcome.Error, "note", outcome.Note)
 	}
 	if next.Removed {
 		log.Info("removed")

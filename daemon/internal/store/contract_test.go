@@ -261,7 +261,7 @@ func stateIsRead(f fixture) {
 	f.want(f.state(store.StateQuery{}), `"1" "2" "<é>" 1 ["a",1] `)
 	f.want(f.state(store.StateQuery{After: `"2"`, Limit: 2}), `"<é>" 1 `)
 	for key, want := range map[string]string{
-		`1`: `1 `, `1.0`: `1 `, `"1"`: `"1" `, `2`: `"2" `, `<é>`: `"<é>" `, ` [ "a", 1 ]`: `["a",1] `, ``: ``, `{`: ``,
+		`1`: `1 `, `1.0`: `1 `, `"1"`: `"1" `, `2`: `"2" `, `<é>`: `"<é>" `, `[ "a", 1 ]`: `["a",1] `, ``: ``, `{`: ``,
 	} {
 		f.want(f.state(store.StateQuery{Key: &key}), want)
 	}

@@ -33,6 +33,11 @@ func keptBy(c *topology.Component) cluster.Kept {
 // data it keeps only the pins of endless spouts, and those only while their machines are there.
 func (s State) Succeed(earlier cluster.Topology, facts Facts) State {
 	s.Topology.Home, s.Topology.Pins = earlier.Home, earlier.Pins
+	if len(earlier.Home.Bolts) > 0 {
+		change := s.change()
+		change.Note = fmt.Sprintf("%s goes on from what it saved before; to start afresh, first run `rainband kill --purge %[1]s`", s.Name())
+		s.Topology.Change = &change
+	}
 	if earlier.Home.Lasting || earlier.Failure != "" {
 		return s
 	}
