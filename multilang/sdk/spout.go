@@ -81,6 +81,8 @@ type spoutRunner struct {
 	resumer Resumer
 	out     *Output
 	ended   bool
+	// retrying is set by a Fail, which may have left a record for Next, until that yields nothing.
+	retrying bool
 }
 
 func (r *spoutRunner) answer(c *call) (err error) {
@@ -102,7 +104,7 @@ func (r *spoutRunner) answer(c *call) (err error) {
 		return nil
 	}
 	if err == nil {
-		r.out.box.follow(protocol.Reply{Command: "done", Call: c.Number, End: r.ended, Position: position})
+		r.out.box.follow(protocol.Reply{Command: "done", Call: c.Number, End: r.exhausted(), Position: position})
 	}
 	r.out.flush()
 	return err
@@ -127,6 +129,7 @@ func (r *spoutRunner) deliver(c *call) error {
 		}
 	}
 	if r.failer != nil {
+		r.retrying = r.retrying || len(c.Fails) > 0
 		return r.tell(c.Fails, r.failer.Fail)
 	}
 	return nil
@@ -144,11 +147,12 @@ func (r *spoutRunner) tell(ids []Value, handler func(Value, *Output) error) erro
 // fill asks for tuples until there are enough, a request yields none, or the turn is over.
 func (r *spoutRunner) fill(wanted int) error {
 	started, enough := time.Now(), r.out.emitted+wanted
-	for !r.ended && r.out.emitted < enough {
+	for !r.exhausted() && r.out.emitted < enough {
 		before := r.out.emitted
 		if err := r.out.attempt(nil, r.next); err != nil {
 			return err
 		}
+		r.retrying = r.retrying && r.out.emitted > before
 		if r.out.emitted == before || time.Since(started) >= turnLength {
 			break
 		}
@@ -156,9 +160,12 @@ func (r *spoutRunner) fill(wanted int) error {
 	return nil
 }
 
+func (r *spoutRunner) exhausted() bool { return r.ended && !r.retrying }
+
 func (r *spoutRunner) next() error {
 	err := r.spout.Next(r.out)
-	if r.ended = errors.Is(err, Done); r.ended {
+	if errors.Is(err, Done) {
+		r.ended = true
 		return nil
 	}
 	return err

@@ -21,6 +21,8 @@ class SpoutRunner extends Runner {
   #spout;
   #base;
   #emitted = 0;
+  /** Set by a `fail`, which may have left a record for nextTuple, until that yields nothing. */
+  #retrying = false;
   /** Whether a call is open. A spout may write emits only then. */
   #calling = false;
   /** @type {Request | null} A nextTuple that no call has seen the end of. There is never a second. */
@@ -74,14 +76,19 @@ class SpoutRunner extends Runner {
     if (command === "next") {
       await this.#deliver(acks, this.#spout.ack);
       await this.#deliver(fails, this.#spout.fail);
+      this.#retrying ||= fails.length > 0;
       await this.#fill(max);
     } else {
       await this.#spout[command]();
     }
-    // A nextTuple that said done and is still running may yet emit.
-    this.outbox.follow(frame({ command: "done", call, end: (this.ended && this.#request === null) || undefined }));
+    this.outbox.follow(frame({ command: "done", call, end: this.#exhausted() || undefined }));
     this.flush();
     this.#calling = false;
+  }
+
+  /** A nextTuple that said done and is still running may yet emit. */
+  #exhausted() {
+    return this.ended && !this.#retrying && this.#request === null;
   }
 
   flush() {
@@ -105,7 +112,7 @@ class SpoutRunner extends Runner {
    */
   async #fill(max) {
     const [start, turnEnds] = [this.#emitted, performance.now() + TURN_MS];
-    while (this.#emitted < start + max && (!this.ended || this.#request !== null)) {
+    while (this.#emitted < start + max && !this.#exhausted()) {
       const before = this.#emitted;
       const result = this.#request === null ? this.#spout.nextTuple() : undefined;
       if (isThenable(result)) this.#request = new Request(result);
@@ -114,6 +121,7 @@ class SpoutRunner extends Runner {
         if (!(await this.#request.endsWithin(hasNews ? TURN_MS : PATIENCE_MS))) break;
         this.#request = null;
       }
+      this.#retrying &&= this.#emitted > before;
       if (this.#emitted === before || performance.now() >= turnEnds) break;
     }
   }

@@ -72,6 +72,7 @@ class SpoutRunner(Runner):
         if self._resumable != self.overrides(base, "seek"):
             raise TypeError(f"{type(spout).__name__} must define both position and seek, or neither")
         self.ended = False
+        self._retrying = False  # since a `fail`, which may have left a record for next_tuple
         self._spout = spout
         self._hears_fails = self.overrides(base, "fail")
         # Acks also release the ids that were held for `fail`.
@@ -102,11 +103,12 @@ class SpoutRunner(Runner):
         if call["command"] == "next":
             self.ids.deliver(call.get("acks") or (), self._spout.ack)
             self.ids.deliver(call.get("fails") or (), self._spout.fail)
+            self._retrying = self._retrying or bool(call.get("fails"))
             self._ask_for_tuples(call["max"])
         else:
             hooks = {"activate": self._spout.activate, "deactivate": self._spout.deactivate}
             self.invoke(hooks[call["command"]])
-        self.flush(frame("done", call=call["call"], end=self.ended or None))
+        self.flush(frame("done", call=call["call"], end=self._exhausted() or None))
 
     def emit(self, text: str, stream: str | None, task: int | None, record_id: object, ask: bool) -> list[int] | None:
         """Buffer an encoded tuple. With `ask`, send it and return the tasks that got it."""
@@ -155,11 +157,15 @@ class SpoutRunner(Runner):
         except ValueError as error:
             raise ValueError(f"cannot save the position {position!a:.200}: {error}") from None
 
+    def _exhausted(self) -> bool:
+        return self.ended and not self._retrying
+
     def _ask_for_tuples(self, wanted: int) -> None:
         next_tuple: Callable[[], object] = self._spout.next_tuple
         enough, deadline = self._emitted + wanted, monotonic() + _TURN_SECS
-        while (before := self._emitted) < enough and not self.ended:
+        while (before := self._emitted) < enough and not self._exhausted():
             if (result := next_tuple()) is not None:
                 refuse_lazy(result)
+            self._retrying = self._retrying and self._emitted > before
             if self._emitted == before or monotonic() >= deadline:
                 break

@@ -12,10 +12,8 @@ type spout struct{ *script }
 func (s spout) Lacks(method string) bool { return !s.handlers[strings.ToLower(method)] }
 
 func (s spout) Next(out *sdk.Output) error {
-	if !s.ended {
-		if err := s.handle("next_tuple", out); err != nil || !s.ended {
-			return err
-		}
+	if err := s.handle("next_tuple", out); err != nil || !s.ended {
+		return err
 	}
 	return sdk.Done
 }

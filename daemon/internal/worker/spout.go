@@ -159,8 +159,8 @@ func (s *spoutLife) setActive(active bool) error {
 func (s *spoutLife) turn(request component.Request) (produced int, err error) {
 	err = s.timed(func() error {
 		ended, err := s.spout.Next(request)
-		if ended {
-			s.exhausted.Store(true)
+		if ended || len(request.Fails) > 0 { // a spout may take its end back to emit a failed record
+			s.exhausted.Store(ended)
 		}
 		return err
 	})

@@ -27,6 +27,7 @@ module Rainband
       @hears_acks = @hears_fails || overrides?(Spout, :ack) # acks also release the ids that were held for +fail+
       @ids = RecordIds.new(keep: @hears_acks)
       @ended = false
+      @retrying = false # since a +fail+, which may have left a record for +next_tuple+
       @lock = Mutex.new # guards the fields below
       @runs = []
       @size = 0
@@ -46,9 +47,10 @@ module Rainband
       else
         ids.deliver(call["acks"]) { |id| @component.ack(id) }
         ids.deliver(call["fails"]) { |id| @component.fail(id) if @hears_fails }
+        @retrying ||= !Array(call["fails"]).empty?
         ask_for_tuples(call["max"])
       end
-      @lock.synchronize { flush(Frames.message("done", call: call["call"], end: ended || nil)) }
+      @lock.synchronize { flush(Frames.message("done", call: call["call"], end: exhausted? || nil)) }
     end
 
     # The JSON text of a tuple.
@@ -78,6 +80,7 @@ module Rainband
     private
 
     def role = "spout"
+    def exhausted? = ended && !@retrying
     def traits = { ack: @hears_acks, fail: @hears_fails, resumable: @resumable }
 
     def setup
@@ -110,8 +113,9 @@ module Rainband
     def ask_for_tuples(wanted)
       enough = @emitted + wanted
       deadline = Process.clock_gettime(Process::CLOCK_MONOTONIC) + TURN_SECS
-      while (before = @emitted) < enough && !ended
+      while (before = @emitted) < enough && !exhausted?
         @component.next_tuple
+        @retrying &&= @emitted > before
         break if @emitted == before || Process.clock_gettime(Process::CLOCK_MONOTONIC) >= deadline
       end
     end
