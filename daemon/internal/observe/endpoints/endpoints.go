@@ -51,11 +51,12 @@ func verdict(w http.ResponseWriter, err error) {
 	if err == nil {
 		say(w, http.StatusOK, "ok")
 	} else {
-		say(w, statusFor(err), err.Error())
+		say(w, StatusFor(err), err.Error())
 	}
 }
 
-func statusFor(err error) int {
+// StatusFor returns the HTTP status for an error of a source.
+func StatusFor(err error) int {
 	switch {
 	case errors.Is(err, observe.ErrNotFound):
 		return http.StatusNotFound

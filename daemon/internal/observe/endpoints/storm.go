@@ -70,7 +70,7 @@ func stormRoutes(source observe.Source) http.Handler {
 func answer(w http.ResponseWriter, value any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
-		status := statusFor(err)
+		status := StatusFor(err)
 		w.WriteHeader(status)
 		value = object{"error": strconv.Itoa(status) + " " + http.StatusText(status), "errorMessage": err.Error()}
 	}

@@ -28,7 +28,7 @@ func (s storm) everything(r *http.Request) (overview observe.Overview, all []*ob
 	for _, summary := range overview.Topologies {
 		if top, err := s.Topology(r.Context(), summary.Name); err == nil {
 			all = append(all, top)
-		} else if statusFor(err) != http.StatusNotFound {
+		} else if StatusFor(err) != http.StatusNotFound {
 			return overview, nil, err
 		}
 	}
