@@ -55,10 +55,14 @@ func Main(stop, force context.Context, args []string) int {
 	for _, constructor := range commands {
 		root.AddCommand(constructor(shared))
 	}
+	addCompletions(root)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(stop)
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, context.Canceled) && stop.Err() != nil {
+		err = errors.New("interrupted")
 	}
 	fmt.Fprintln(os.Stderr, "rainband:", terminal.Block(err.Error()))
 	if !accepted {

@@ -136,7 +136,11 @@ func (b *boltLife) configure(traits component.BoltTraits) {
 	defer b.mu.Unlock()
 	limits := b.settings.Load()
 	b.traits, b.nextTick = traits, time.Now().Add(limits.tick)
-	b.size = newSizer(cmp.Or(b.spec.Batch.Max, maxBoltBatch), cmp.Or(traits.CallTime, boltCallTime), limits.callTimeout)
+	usual := boltCallTime
+	if b.state != nil {
+		usual = stateCallTime
+	}
+	b.size = newSizer(cmp.Or(b.spec.Batch.Max, maxBoltBatch), cmp.Or(traits.CallTime, usual), limits.callTimeout)
 	if b.spec.Batch.Wait > 0 {
 		b.size.limit = b.size.max
 	}

@@ -3,7 +3,9 @@ package worker
 import "time"
 
 const (
-	boltCallTime  = 20 * time.Millisecond
+	boltCallTime = 20 * time.Millisecond
+	// A stateful bolt reports each key once a call, so longer calls report fewer.
+	stateCallTime = 60 * time.Millisecond
 	spoutCallTime = 50 * time.Millisecond
 	maxBoltBatch  = 16384
 	maxSpoutBatch = 2048

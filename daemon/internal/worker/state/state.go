@@ -19,7 +19,7 @@ type entry struct {
 	value   []byte // nil once deleted
 	written int64  // Unix nanoseconds
 	changed bool
-	// The live entries form a ring, in the order of their last write.
+	// The live entries form a ring, in the order of their last write if there is a ttl.
 	older, newer *entry
 }
 
@@ -74,6 +74,10 @@ func (m *Map) Set(key, value []byte, now time.Time) {
 		m.entries[e.key] = e
 	case bytes.Equal(e.value, value) && (m.ttl == 0 || value == nil):
 		return
+	case e.changed && e.value != nil && value != nil && m.ttl == 0: // the common case, and the order is of no use
+		m.size += len(value) - len(e.value)
+		e.value, e.written = append(e.value[:0], value...), now.UnixNano()
+		return
 	case e.value != nil:
 		m.unlink(e)
 	}
@@ -89,7 +93,7 @@ func (m *Map) Set(key, value []byte, now time.Time) {
 	m.link(e)
 }
 
-// All yields every key and value, oldest first.
+// All yields every key and value.
 func (m *Map) All() iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		for e := m.ring.newer; e != &m.ring && yield(e.key, e.value); {
