@@ -3,7 +3,7 @@
 TOOLS := $(CURDIR)/.tools
 need := scripts/tools.sh
 
-TEST_TOOLS := go python3 node npm ruby bundler minitest gawk ps java zookeeper kafka redis postgres python multilang
+TEST_TOOLS := go chromium python3 node npm ruby bundler minitest gawk ps java zookeeper kafka redis postgres python multilang
 GO_PACKAGES ?= ./...
 GO_TEST_FLAGS ?=
 # The benchmarks to run, by name (default: all), and the text that they count (default: a generated one).
@@ -63,6 +63,7 @@ lint-node:
 	@$(need) node node-lint
 	$(TOOLS)/node-lint/node_modules/.bin/eslint --max-warnings 0
 	$(TOOLS)/node-lint/node_modules/.bin/tsc
+	$(TOOLS)/node-lint/node_modules/.bin/tsc --project daemon/internal/ui
 
 lint-ruby:
 	@$(need) ruby rubocop

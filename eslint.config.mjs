@@ -19,4 +19,5 @@ export default [
       "prefer-const": "error",
     },
   },
+  { files: ["daemon/internal/ui/web/*.js"], languageOptions: { sourceType: "module", globals: globals.browser } },
 ];

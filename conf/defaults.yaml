@@ -154,6 +154,12 @@ rainband.log.max.bytes: 33554432
 # How long logs are kept after their topology has left a machine.
 rainband.log.retention.secs: 604800
 
+# A PEM file with the web UI's key and certificate. Unset, it uses the credential's beyond loopback, and no TLS on loopback.
+rainband.ui.certificate.file: null
+
+# Further host names by which the web UI may be reached, such as that of a proxy.
+rainband.ui.names: null
+
 # How long the tasks of a new version must stay up before it replaces the old one and gets input.
 rainband.update.probation.secs: 2
 
@@ -201,3 +207,9 @@ supervisor.thrift.port: 6628
 
 # How long a worker may fail to answer its supervisor before it is replaced.
 supervisor.worker.timeout.secs: 30
+
+# The address on which a Nimbus serves the web UI. Unset, it is rainband.listen.address.
+ui.host: null
+
+# The port of the web UI and its endpoints. 0 takes any free port, as happens too if this is unset and 8080 is taken.
+ui.port: 8080

@@ -110,6 +110,7 @@ set_up() {
     storm) pinned storm "$STORM_VERSION $(<scripts/pins/storm.pom.xml)" install_storm ;;
     kafka) pinned kafka "$(<scripts/pins/kafka.pom.xml)" install_kafka ;;
     postgres) has initdb || system postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ;;
+    chromium) [[ -n ${CHROMIUM:-} ]] || system chromium has chromium ;;
     redis) system redis-server has redis-server ;;
     node-lint) pinned node-lint "$(<scripts/pins/package.json)" install_node_lint ;;
     golangci) pinned golangci "$GOLANGCI_VERSION" install_golangci ;;

@@ -60,6 +60,12 @@ func runDev(ctx context.Context, setup daemonSetup) error {
 	defer db.Close()
 	store := db.Connect()
 	defer store.Close()
+	web, err := startClusterUI(ctx, setup, credential, daemon)
+	if err != nil {
+		return err
+	}
+	defer web.Close()
+	printLink(web)
 	if login, _ := readLogin(); len(login) > 0 {
 		setup.Log.Warn("commands on this machine go to the cluster of `rainband login`; undo that with `rainband login --forget`")
 	}

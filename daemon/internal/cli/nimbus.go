@@ -52,6 +52,11 @@ func runNimbus(ctx context.Context, setup daemonSetup) error {
 		return err
 	}
 	defer store.Close()
+	web, err := startClusterUI(ctx, setup, credential, daemon)
+	if err != nil {
+		return err
+	}
+	defer web.Close()
 	return daemon.Run(ctx, store)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"syscall"
@@ -12,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"rainband/daemon/internal/console"
+	"rainband/daemon/internal/observe"
 	"rainband/daemon/internal/topology"
+	"rainband/daemon/internal/ui"
 	"rainband/daemon/internal/worker"
 )
 
@@ -23,6 +24,10 @@ type runFlags struct {
 	limits  runLimits
 	storage runStorage
 	quiet   bool
+	watch   bool
+	wantUI  bool
+	// ui is nil without --ui.
+	ui *ui.Server
 }
 
 func runCommand(shared *app) *cobra.Command {
@@ -36,7 +41,7 @@ It starts afresh, unless --data-dir is given.
 
 Exit status: 0 on success, 3 if records were dead-lettered, 2 on a bad topology, 1 on other faults.`,
 		RunE: func(command *cobra.Command, args []string) error {
-			return flags.run(command.Context(), shared.force, args)
+			return flags.start(command.Context(), shared.force, args)
 		},
 	}
 	flags.add(command)
@@ -46,6 +51,8 @@ Exit status: 0 on success, 3 if records were dead-lettered, 2 on a bad topology,
 	command.Flags().StringVar(&flags.storage.deadLetters, "dead-letters", "", "append dead letters to `FILE` and not to a new file under ~/.rainband")
 	command.Flags().StringVar(&flags.storage.dataDir, "data-dir", "", "keep state and positions in `DIR`, and resume from what is there")
 	command.Flags().BoolVarP(&flags.quiet, "quiet", "q", false, "show no progress and no summary")
+	command.Flags().BoolVar(&flags.wantUI, "ui", false, "serve the web UI while it runs, and print a link to it")
+	command.Flags().BoolVar(&flags.watch, "watch", false, "start again whenever the code in its folder changes")
 	return command
 }
 
@@ -58,14 +65,19 @@ func (f *runFlags) run(stop, force context.Context, args []string) (err error) {
 		return err
 	}
 	defer source.Close()
+	if err := f.checkWatchable(source); err != nil {
+		return err
+	}
 	screen := console.Open(!f.quiet && !readsKeyboard(source.Topology))
 	context.AfterFunc(force, screen.Abandon)
 	defer screen.Close()
-	options, err := workerOptions(stop, source.Topology, source.Dir, slog.New(screen.Handler()))
+	log, journal := f.logTo(screen.Handler())
+	options, err := workerOptions(stop, source.Topology, source.Dir, log)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.storage.close()) }()
+	f.storage.browsable = f.wantUI
 	if err := f.storage.open(stop, &options); err != nil {
 		return err
 	}
@@ -80,17 +92,20 @@ func (f *runFlags) run(stop, force context.Context, args []string) (err error) {
 		return exitError{exitBadInput, err}
 	}
 	f.limits.beforeInput = func() { f.storage.replayQueued(stop, w, options) }
+	stop, withdraw := f.showInUI(stop, observe.Run{Topology: source.Topology, Worker: w, Journal: journal})
+	defer withdraw()
 	view := newProgress(source.Topology, screen)
 	err = supervise(stop, force, w, f.limits, view, options.Log)
 	screen.Close()
+	if errors.Is(context.Cause(force), errEdited) {
+		return nil
+	}
 	return f.conclude(view, w.Status(), err)
 }
 
 // readsKeyboard reports whether a spout reads what the user types, which a panel would erase.
 func readsKeyboard(top *topology.Topology) bool {
-	return console.IsTerminal(os.Stdin) && slices.ContainsFunc(top.Components, func(c *topology.Component) bool {
-		return c.Role == topology.Spout && c.With.Text("path") == "-"
-	})
+	return console.IsTerminal(os.Stdin) && slices.ContainsFunc(top.Components, readsStdin)
 }
 
 // conclude prints the summary, and turns the outcome into the exit status.

@@ -14,7 +14,7 @@ func init() { register(validateCommand) }
 
 func validateCommand(*app) *cobra.Command {
 	var flags topologyFlags
-	var asJSON bool
+	var asJSON, asGraph bool
 	command := &cobra.Command{
 		Use:   "validate [PATH]",
 		Short: "Check a topology and report every mistake, without starting its components",
@@ -25,6 +25,10 @@ func validateCommand(*app) *cobra.Command {
 				return err
 			}
 			defer result.Close()
+			if asGraph {
+				_, err := io.WriteString(command.OutOrStdout(), result.Topology.Mermaid())
+				return err
+			}
 			if asJSON {
 				encoder := json.NewEncoder(command.OutOrStdout())
 				encoder.SetIndent("", "  ")
@@ -37,6 +41,8 @@ func validateCommand(*app) *cobra.Command {
 	flags.add(command)
 	flags.addStormJar(command)
 	command.Flags().BoolVar(&asJSON, "json", false, "print the topology with its defaults filled in and its secrets masked")
+	command.Flags().BoolVar(&asGraph, "graph", false, "print the graph as a Mermaid flowchart")
+	command.MarkFlagsMutuallyExclusive("json", "graph")
 	return command
 }
 

@@ -46,6 +46,7 @@ type Nimbus struct {
 	client   *http.Client
 	store    cluster.Store
 	bundles  *bundles.Keeper
+	uiLink   string
 
 	// replaying has the names of the topologies whose dead letters are being replayed.
 	replaying sync.Map

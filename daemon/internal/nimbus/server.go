@@ -37,6 +37,7 @@ func (n *Nimbus) routes() http.Handler {
 	}
 	query("GET "+api.ClusterPath, n.describeCluster)
 	query("GET "+api.ConfigPath, n.describeConfig)
+	query("GET "+api.UIPath, n.describeUI)
 	query("GET "+api.TopologiesPath, listTopologies)
 	query("GET "+topology, describeTopology)
 	query("GET "+topology+"/config", describeTopologyConfig)

@@ -96,7 +96,7 @@ func (l *loader) checkComponentKeys(d *draft) {
 
 // implementation reads whichever of run, pipe and use the component has.
 func (l *loader) implementation(d *draft) {
-	kinds := slices.DeleteFunc([]string{"run", "pipe", "use"}, func(key string) bool { return d.node.Get(key).Absent() })
+	kinds := slices.DeleteFunc(slices.Clone(implementations), func(key string) bool { return d.node.Get(key).Absent() })
 	if len(kinds) != 1 {
 		d.outputsUnknown = d.outputsUnknown || d.Outputs == nil
 		l.fill(d.node.Get("with")) // its variables still count as used
@@ -107,7 +107,7 @@ func (l *loader) implementation(d *draft) {
 		}
 		return
 	}
-	for _, only := range [][2]string{{"with", "use"}, {"format", "pipe"}, {"types", "pipe"}, {"scope", "pipe"}} {
+	for _, only := range goesOnlyWith {
 		if node := d.node.Get(only[0]); !node.Absent() && kinds[0] != only[1] {
 			l.fill(node)
 			l.Errorf(node.Place, "%s: %s goes only with %s; pass settings to a child in config or env", d, only[0], only[1])
@@ -140,8 +140,8 @@ func (l *loader) taskCounts(d *draft, conf config.Values) {
 
 func (l *loader) pacing(d *draft) {
 	batch, retry := d.node.Get("batch"), d.node.Get("retry")
-	l.Keys(batch, "batch", "max", "wait")
-	l.Keys(retry, "retry", "attempts", "backoff", "max_backoff")
+	l.Keys(batch, "batch", batchKeys...)
+	l.Keys(retry, "retry", retryKeys...)
 	d.Timeout, d.StartTimeout = l.duration(d.node, "timeout"), l.duration(d.node, "start_timeout")
 	d.Concurrency = cmp.Or(l.count(d.node, "concurrency", maxConcurrency), 1)
 	d.Batch = Batch{Max: l.count(batch, "max", maxBatch), Wait: l.duration(batch, "wait")}

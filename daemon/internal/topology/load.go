@@ -79,7 +79,7 @@ type draft struct {
 func (d *draft) String() string { return string(d.Role) + " " + d.ID }
 
 func (l *loader) topology(root *yamlfile.Node) *Topology {
-	l.Keys(withoutExtensions(root), "the topology", "name", "guarantee", "config", "shims", "spouts", "bolts")
+	l.Keys(withoutExtensions(root), "the topology", topologyKeys...)
 	top := &Topology{Config: config.Merge(
 		l.Settings.Machine.ForTopology(),
 		l.configuration(root.Get("config"), config.TopologyScope),
@@ -161,7 +161,7 @@ func (l *loader) name(root *yamlfile.Node) string {
 }
 
 func (l *loader) guarantee(node *yamlfile.Node, top *Topology) Guarantee {
-	stated := Guarantee(l.Choice(node, "guarantee", string(AtLeastOnce), string(ExactlyOnce), string(AtMostOnce)))
+	stated := Guarantee(l.Choice(node, "guarantee", guarantees...))
 	tracked := config.Ackers.Get(top.Config) > 0
 	switch {
 	case stated != "":

@@ -18,7 +18,7 @@ func (l *loader) pipe(d *draft) {
 	d.Pipe = &Pipe{
 		Command: l.Text(node, "pipe"),
 		Types:   l.textMap(d.node.Get("types"), "types"),
-		Scope:   l.Choice(d.node.Get("scope"), "scope", "batch", "all"),
+		Scope:   l.Choice(d.node.Get("scope"), "scope", pipeScopes...),
 	}
 	l.pipeFormat(d)
 	l.pipeOutputs(d)
@@ -43,7 +43,7 @@ func (l *loader) pipe(d *draft) {
 func (l *loader) pipeFormat(d *draft) {
 	in, out := d.node.Get("format"), d.node.Get("format")
 	if in.Is(yamlfile.Map) {
-		l.Keys(in, "format", "in", "out")
+		l.Keys(in, "format", formatKeys...)
 		in, out = in.Get("in"), in.Get("out")
 	}
 	// A format with a mistake is taken as the one that draws no further complaints.

@@ -50,7 +50,7 @@ func (l *loader) state(d *draft) {
 		return
 	}
 	if node.Is(yamlfile.Map) {
-		l.Keys(node, "state", "ttl")
+		l.Keys(node, "state", stateKeys...)
 		d.State = &State{TTL: l.duration(node, "ttl")}
 	} else if flag, ok := yamlfile.ParseBool(node.Text); !ok {
 		l.Errorf(node.Place, "%s: state cannot be %s; write true, or {ttl: 24h}", d, node.Describe())
@@ -64,7 +64,7 @@ func (l *loader) window(d *draft) {
 	if node.Absent() {
 		return
 	}
-	kinds := slices.DeleteFunc([]string{"length", "count", "gap"}, func(key string) bool { return node.Get(key).Absent() })
+	kinds := slices.DeleteFunc(slices.Clone(windowKinds), func(key string) bool { return node.Get(key).Absent() })
 	if len(kinds) > 1 {
 		l.Errorf(node.Place, "%s: the window has %s; keep only one", d, strings.Join(kinds, " and "))
 		return
@@ -117,7 +117,7 @@ func (l *loader) windowTime(d *draft, node *yamlfile.Node) {
 		}
 		return
 	}
-	w.Unit = l.Choice(node.Get("unit"), "unit", "s", "ms", "us", "ns")
+	w.Unit = l.Choice(node.Get("unit"), "unit", timeUnits...)
 	w.Lag, w.Idle = l.milliseconds(node, "lag"), l.duration(node, "idle")
 	if late := node.Get("late"); !late.Absent() {
 		if w.Late = l.Text(late, "late"); late.Is(yamlfile.Scalar) {

@@ -78,7 +78,7 @@ func (l *loader) edge(d *draft, node *yamlfile.Node) component.Edge {
 	edge := component.Edge{To: d.ID, Stream: component.DefaultStream, Grouping: component.Shuffle}
 	from := node
 	if node.Is(yamlfile.Map) {
-		l.Keys(node, "an input of "+d.String(), "from", "stream", "grouping", "fields")
+		l.Keys(node, "an input of "+d.String(), inputKeys...)
 		from = node.Get("from")
 		edge.Stream = cmp.Or(l.Text(node.Get("stream"), "stream"), edge.Stream)
 		l.grouping(&edge, node)

@@ -1,0 +1,108 @@
+// Package draw does the page's geometry: the layout of a graph, and charts.
+package draw
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/d2lang/dagro"
+
+	"rainband/daemon/internal/observe"
+)
+
+// The largest graph that is drawn. Layout takes more than linear time.
+const (
+	maxNodes = 200
+	maxEdges = 400
+)
+
+// Sizes in pixels: of a component, an edge's rate, and the usual room for the whole graph.
+var (
+	box   = dagro.Point{X: 156, Y: 64}
+	label = dagro.Point{X: 58, Y: 20}
+	room  = dagro.Point{X: 1400, Y: 560}
+)
+
+// Layout is where the parts of a graph go. A position is that of a centre.
+type Layout struct {
+	Width  float64     `json:"width"`
+	Height float64     `json:"height"`
+	Box    dagro.Point `json:"box"`
+	// Nodes is in the direction of the flow.
+	Nodes  []Node  `json:"nodes"`
+	Routes []Route `json:"routes"`
+}
+
+// Node places a component.
+type Node struct {
+	ID string `json:"id"`
+	dagro.Point
+}
+
+// Route places an edge.
+type Route struct {
+	From   string        `json:"from"`
+	To     string        `json:"to"`
+	Stream string        `json:"stream"`
+	Label  dagro.Point   `json:"label"`
+	Points []dagro.Point `json:"points"`
+}
+
+// Graph lays a topology out from left to right, or downwards if that fits a screen better.
+func Graph(top *observe.Topology) (Layout, error) {
+	if len(top.Components) > maxNodes || len(top.Edges) > maxEdges {
+		return Layout{}, fmt.Errorf("only graphs of up to %d components and %d edges are drawn; choose components in the table", maxNodes, maxEdges)
+	}
+	across, err := arrange(top, false)
+	if err != nil || across.fit() >= 0.8 {
+		return across, err
+	}
+	if down, err := arrange(top, true); err == nil && down.fit() > across.fit() {
+		return down, nil
+	}
+	return across, nil
+}
+
+func (l Layout) fit() float64 { return min(room.X/l.Width, room.Y/l.Height) }
+
+func describe(top *observe.Topology) dagro.LayoutInput {
+	in := dagro.DefaultLayoutInput()
+	in.RankDir, in.RankSep, in.NodeSep, in.EdgeSep, in.MarginX, in.MarginY = "LR", 48, 26, 14, 24, 28
+	index := map[string]int{}
+	for i, c := range top.Components {
+		index[c.ID] = i
+		in.Nodes = append(in.Nodes, dagro.LayoutNode{ID: strconv.Itoa(i), Parent: -1, Width: box.X, Height: box.Y})
+	}
+	for i, e := range top.Edges {
+		edge := dagro.NewLayoutEdge(index[e.From], index[e.To])
+		edge.Name, edge.HasName, edge.LabelPos, edge.Width, edge.Height = strconv.Itoa(i), true, "c", label.X, label.Y
+		if e.Stream != "default" { // its name goes below its rate
+			edge.Width, edge.Height = label.X*1.4, label.Y*2.5
+		}
+		in.Edges = append(in.Edges, edge)
+	}
+	return in
+}
+
+func arrange(top *observe.Topology, downwards bool) (Layout, error) {
+	in, order := describe(top), func(a, b Node) int { return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y)) }
+	if downwards {
+		in.RankDir, order = "TB", func(a, b Node) int { return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X)) }
+	}
+	var out dagro.LayoutOutput
+	if err := dagro.LayoutTyped(&in, &out); err != nil {
+		return Layout{}, fmt.Errorf("cannot lay out the graph: %w", err)
+	}
+	layout := Layout{Width: out.Width, Height: out.Height, Box: box, Routes: []Route{}}
+	for i, node := range out.Nodes {
+		layout.Nodes = append(layout.Nodes, Node{top.Components[i].ID, dagro.Point{X: node.X, Y: node.Y}})
+	}
+	slices.SortFunc(layout.Nodes, order)
+	for i, edge := range out.Edges {
+		e := top.Edges[i]
+		layout.Routes = append(layout.Routes, Route{e.From, e.To, e.Stream, dagro.Point{X: edge.X, Y: edge.Y}, edge.Points})
+	}
+	return layout, nil
+}
