@@ -154,6 +154,16 @@ func TestPostgres(t *testing.T) {
 		wantLetters(t, p, `"soon"`, "too long", "Unicode")
 		d.want("SELECT (at AT TIME ZONE 'UTC')::text, tags[2], doc->>'k', code FROM s.t", "2026-01-31 11:00:00|b|1|ok")
 	})
+	t.Run("converts to plain types, and tells null from empty", func(t *testing.T) {
+		d := postgresAt(t, server.NewDatabase())
+		d.exec(`CREATE TABLE t (n bigint PRIMARY KEY, day date, ok boolean, note text)`)
+		p := project(t, pipeline("", fromFile("n, day, ok, note"), d.sink("table: t, key: n")),
+			`[1, null, null, "replaced"]`, `["01", "2026-01-31", true, ""]`, `[2, null, false, null]`, `[3, null, null, {"a":"\\"}]`,
+			`[4.5, null, null, ""]`, `[5, null, null, "\u0000"]`)
+		p.Run(run()...).WantStatus(3)
+		wantLetters(t, p, `"4.5"`, "0x00")
+		d.want("SELECT n, day::text, ok, coalesce(note, 'null') FROM t ORDER BY n", "1|2026-01-31|true|", "2||false|null", `3|||{"a":"\\"}`)
+	})
 	t.Run("refuses a login or a right that is wrong", func(t *testing.T) {
 		server.Query("CREATE USER reader PASSWORD 'hunter5'; CREATE TABLE closed (n integer)")
 		for login, message := range map[string]string{

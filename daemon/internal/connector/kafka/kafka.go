@@ -79,7 +79,7 @@ func checkSpout(with component.Options) error {
 	if topics := with.List("topic"); len(topics) == 0 || slices.Contains(topics, "") {
 		return errors.New("topic is empty")
 	}
-	if start := with.Text("start"); start != earliest && start != latest && !remote.Unresolved(start) {
+	if start := with.Text("start"); start != earliest && start != latest && !connector.FromEnvironment(start) {
 		if _, err := startTime(start); err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func spoutFields(with component.Options, declared []string) ([]string, error) {
 }
 
 func checkURL(with component.Options) error {
-	if remote.Unresolved(with.Text("url")) {
+	if connector.FromEnvironment(with.Text("url")) {
 		return nil
 	}
 	return remote.CheckURL(with.Text("url"), schemes...)
@@ -101,7 +101,7 @@ func checkBolt(with component.Options) error {
 func checkInputs(with component.Options, task *component.Task) error {
 	faults := []error{remote.RequireFields(task, "value", with.Text("value"))}
 	for _, option := range []string{kindOf(with), "field"} {
-		if text := with.Text(option); !remote.Unresolved(text) {
+		if text := with.Text(option); !connector.FromEnvironment(text) {
 			faults = append(faults, remote.RequireFields(task, option, parseTemplate(text).names...))
 		}
 	}

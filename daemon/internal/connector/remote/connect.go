@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
 )
 
@@ -38,7 +38,7 @@ func TLSConfig(task *component.Task, with component.Options, asked bool) (*tls.C
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if ca != "" {
-		text, err := os.ReadFile(Path(task, ca))
+		text, err := os.ReadFile(connector.Path(task, ca))
 		if err != nil {
 			return nil, fmt.Errorf("tls_ca: %w", err)
 		}
@@ -50,7 +50,7 @@ func TLSConfig(task *component.Task, with component.Options, asked bool) (*tls.C
 		return nil, errors.New("tls_key needs tls_cert")
 	}
 	if cert != "" {
-		pair, err := tls.LoadX509KeyPair(Path(task, cert), Path(task, cmp.Or(key, cert)))
+		pair, err := tls.LoadX509KeyPair(connector.Path(task, cert), connector.Path(task, cmp.Or(key, cert)))
 		if err != nil {
 			return nil, fmt.Errorf("tls_cert: %w", err)
 		}
@@ -58,17 +58,6 @@ func TLSConfig(task *component.Task, with component.Options, asked bool) (*tls.C
 	}
 	return config, nil
 }
-
-// Path resolves a path from a component's options.
-func Path(task *component.Task, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(task.Dir, path)
-}
-
-// Unresolved reports whether an option's value will be known only where the task runs.
-func Unresolved(text string) bool { return strings.Contains(text, "${env:") }
 
 // BadURL is the error for a URL that cannot be used. It quotes nothing, since nobody can tell where
 // the password is in a malformed one.

@@ -25,9 +25,8 @@ const maxIdentifierBytes = 63
 var postgresSchemes = []string{"postgres", "postgresql"}
 
 type postgres struct {
-	pool     *sql.DB
-	table    *table
-	document []byte
+	pool  *sql.DB
+	table *table
 }
 
 func openPostgres(with component.Options, t *table) (dialect, string, error) {
@@ -80,7 +79,8 @@ func (*postgres) describe(ctx context.Context, tx *sql.Tx, name string) ([]colum
 	return queryColumns(ctx, tx, `
 		SELECT attname, format_type(atttypid, atttypmod),
 			attnotnull AND NOT atthasdef AND attidentity = '' AND typdefault IS NULL
-				AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = attrelid AND NOT tgisinternal)
+				AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = attrelid AND NOT tgisinternal),
+			typtype IN ('b', 'e') AND typcategory <> 'A' AND typname NOT IN ('json', 'jsonb') AND atttypmod = -1
 		FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
 		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, name)
 }
@@ -98,46 +98,6 @@ func (*postgres) columnType(sample []byte) (string, bool) {
 		return "boolean", true
 	}
 	return "numeric", true
-}
-
-// insert sends all the rows as one parameter, a JSON array, so the server converts each value to its
-// column's type and the limit on the number of parameters never applies.
-func (p *postgres) insert(ctx context.Context, tx *sql.Tx, found []column, columns []string, rows []row) error {
-	keys := make([]string, len(columns))
-	for i := range keys {
-		keys[i] = `,"` + alias(i) + `":`
-	}
-	keys[0] = ",{" + keys[0][1:]
-	p.document = p.document[:0]
-	for _, r := range rows {
-		for i, value := range r.values {
-			p.document = append(append(p.document, keys[i]...), value...)
-		}
-		p.document = append(p.document, '}')
-	}
-	document := "[" + string(p.document[min(len(p.document), 1):]) + "]"
-	_, err := tx.ExecContext(ctx, p.table.insertStatement(columns, p.source(found, columns)), document)
-	return err
-}
-
-func alias(column int) string { return "c" + strconv.Itoa(column) }
-
-// source selects the rows of the document. One statement may not update a row twice, so it keeps the
-// newest of each key; sorting by key also keeps parallel tasks from deadlocking.
-func (p *postgres) source(found []column, columns []string) string {
-	aliasOf := func(name string) string { return alias(slices.Index(columns, name)) }
-	typed := joinEach(columns, func(name string) string {
-		return aliasOf(name) + " " + found[slices.IndexFunc(found, func(c column) bool { return c.name == name })].sqlType
-	})
-	from := fmt.Sprintf("%s FROM ROWS FROM (json_to_recordset($1::text::json) AS (%s)) WITH ORDINALITY", joinEach(columns, aliasOf), typed)
-	if len(p.table.key) == 0 {
-		return "SELECT " + from
-	}
-	key, newest := joinEach(p.table.key, aliasOf), "ordinality DESC"
-	if p.table.version != "" {
-		newest = aliasOf(p.table.version) + " DESC, " + newest
-	}
-	return fmt.Sprintf("SELECT DISTINCT ON (%s) %s ORDER BY %[1]s, %[3]s", key, from, newest)
 }
 
 // classify goes by the SQLSTATE, whose first two characters are its class.

@@ -55,7 +55,7 @@ func check(with component.Options) error {
 			}
 		}
 	}
-	if url == "" || remote.Unresolved(url) {
+	if url == "" || connector.FromEnvironment(url) {
 		return nil
 	}
 	return remote.CheckURL(url, postgresSchemes...)

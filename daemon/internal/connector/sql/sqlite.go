@@ -28,9 +28,6 @@ type sqliteFile struct {
 	table *table
 }
 
-// valueError is a value that SQLite has no way to hold.
-type valueError struct{ error }
-
 func openSQLite(path, name string, t *table) (dialect, string, error) {
 	path, err := filepath.Abs(path)
 	if err == nil {
@@ -64,7 +61,7 @@ func (*sqliteFile) lockSchema(context.Context, *sql.Tx) error { return nil }
 
 func (*sqliteFile) describe(ctx context.Context, tx *sql.Tx, quoted string) ([]column, error) {
 	name := strings.ReplaceAll(quoted[1:len(quoted)-1], `""`, `"`)
-	return queryColumns(ctx, tx, `SELECT name, type, "notnull" AND dflt_value IS NULL AND NOT pk FROM pragma_table_info(?)`, name)
+	return queryColumns(ctx, tx, `SELECT name, type, "notnull" AND dflt_value IS NULL AND NOT pk, true FROM pragma_table_info(?)`, name)
 }
 
 func (*sqliteFile) sameColumn(a, b string) bool { return strings.EqualFold(a, b) }
@@ -148,9 +145,6 @@ func primaryCode(err error) int {
 }
 
 func (*sqliteFile) classify(err error) fault {
-	if _, unfit := errors.AsType[valueError](err); unfit {
-		return badRow
-	}
 	switch primaryCode(err) {
 	case codes.SQLITE_CONSTRAINT, codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
 		return badRow

@@ -26,6 +26,8 @@ type column struct {
 	name, sqlType string
 	// mandatory says that an insert without it fails.
 	mandatory bool
+	// scalar says that a plain cast from text makes its values, and cuts none short.
+	scalar bool
 }
 
 func quote(identifier string) string { return `"` + strings.ReplaceAll(identifier, `"`, `""`) + `"` }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"rainband/daemon/internal/connector"
 	"rainband/daemon/internal/connector/remote"
 	"rainband/multilang/component"
 )
@@ -64,7 +65,7 @@ func (w *writer) Open(ctx context.Context, task *component.Task, _ component.Rep
 		w.table.shapes = append(w.table.shapes, w.chosen(task.Sources[edge.From][edge.Stream]))
 	}
 	if path := w.with.Text("path"); path != "" {
-		w.db, w.place, err = openSQLite(remote.Path(task, path), w.with.Text("table"), &w.table)
+		w.db, w.place, err = openSQLite(connector.Path(task, path), w.with.Text("table"), &w.table)
 	} else {
 		w.db, w.place, err = openPostgres(w.with, &w.table)
 	}
@@ -76,6 +77,9 @@ func (w *writer) Open(ctx context.Context, task *component.Task, _ component.Rep
 	}
 	return w.explain(err)
 }
+
+// valueError is a value that cannot be sent to the database.
+type valueError struct{ error }
 
 func (w *writer) chosen(fields []string) []string {
 	if chosen := w.with.List("fields"); len(chosen) > 0 {
@@ -260,7 +264,7 @@ func (w *writer) insertOrSplit(ctx context.Context, tx *sql.Tx, job *remote.Job,
 		_, err := tx.ExecContext(ctx, "RELEASE attempt")
 		return err
 	}
-	if w.db.classify(refusal) != badRow {
+	if _, unfit := errors.AsType[valueError](refusal); !unfit && w.db.classify(refusal) != badRow {
 		return refusal
 	}
 	if _, err := tx.ExecContext(ctx, "ROLLBACK TO attempt; RELEASE attempt"); err != nil {
@@ -302,7 +306,7 @@ func queryColumns(ctx context.Context, tx *sql.Tx, query, name string) (found []
 	defer rows.Close()
 	for rows.Next() {
 		var c column
-		if err := rows.Scan(&c.name, &c.sqlType, &c.mandatory); err != nil {
+		if err := rows.Scan(&c.name, &c.sqlType, &c.mandatory, &c.scalar); err != nil {
 			return nil, err
 		}
 		found = append(found, c)
