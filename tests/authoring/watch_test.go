@@ -1,0 +1,62 @@
+package authoring_test
+
+import (
+	"strings"
+	"testing"
+
+	"rainband/tests/testkit"
+)
+
+func greeter(greeting string) string {
+	return `from rainband import Bolt
+class Greet(Bolt):
+    def process(self, tup):
+        self.emit([` + greeting + ` + tup[0]])
+Greet().run()
+`
+}
+
+func greeting(spout string) string {
+	return `spouts:
+  names: ` + spout + `
+bolts:
+  greet: {run: python3 greet.py, inputs: [names], outputs: [text]}
+  print: {use: stdout, inputs: [greet]}
+  keep: {use: file, with: {path: kept.jsonl}, inputs: [greet]}
+`
+}
+
+func TestWatchFollowsEditsGoodAndBad(t *testing.T) {
+	p := testkit.NewProject(t, map[string]string{
+		"topology.yaml": greeting("{use: file, with: {path: names.txt}}"), "greet.py": greeter(`"hello "`), "names.txt": "ada\n",
+	})
+	run, rests := p.Start("run", "--watch"), 0
+	restsAfter := func(text string) {
+		t.Helper()
+		rests++
+		run.WaitForOutput(text)
+		run.WaitFor("the run's end", func() bool { return strings.Count(run.Stderr(), "Waiting for a change") == rests })
+	}
+	restsAfter("hello ada")
+	p.Write("greet.py", greeter("(("))
+	restsAfter("SyntaxError")
+	p.Write("greet.py", greeter(`"hi "`))
+	restsAfter("hi ada")
+	p.Write("topology.yaml", greeting("{use: fil}"))
+	restsAfter(`no built-in spout "fil"`)
+
+	p.Write("topology.yaml", greeting("{pipe: 'while echo bo; do sleep 0.1; done'}"))
+	run.WaitForOutput("hi bo")
+	first := run.Descendants()
+	p.Write("greet.py", greeter(`"ahoy "`))
+	run.WaitForOutput("ahoy bo")
+	run.WaitFor("the earlier children to go", func() bool { return len(run.Descendants()) <= len(first) })
+	if restarts := strings.Count(run.Interrupt().WantStatus(0).Stderr, "changed; starting again"); restarts != 5 {
+		t.Errorf("5 edits made %d restarts", restarts)
+	}
+}
+
+func TestWatchRefusesInputThatCannotBeReadAgain(t *testing.T) {
+	p := testkit.NewProject(t, map[string]string{"topology.yaml": greeting(`{use: file, with: {path: "-"}}`), "greet.py": ""})
+	p.Run("run", "--watch").WantStatus(2).WantStderr("cannot read standard input again")
+}
