@@ -76,7 +76,7 @@ func TestTheGeneratedTextIsAlwaysTheSame(t *testing.T) {
 // Only that they run and get the right output: the figures of so small an input mean nothing.
 func TestTheQuickBenchmarksRun(t *testing.T) {
 	var out, progress strings.Builder
-	args := []string{"-words=10000", "-runs=1", "-only=file,network,sdks,startup,pipe,bash,workers,submit,resume,exactly-once,state"}
+	args := []string{"-words=10000", "-runs=1", "-only=file,network,kafka,redis,sql,sdks,startup,pipe,bash,workers,submit,resume,exactly-once,state"}
 	if err := run(args, &out, &progress); err != nil {
 		t.Fatalf("%v\n%s\n%s", err, &out, &progress)
 	}
