@@ -27,11 +27,16 @@ type planner struct {
 	*boltLife
 	time  time.Time
 	queue backlog
+	// records and settled are the origin's. Acks come in without task.mu, so they are read once: otherwise
+	// windows could wait for records that the end of input, a moment later, finds settled.
+	records int
+	settled bool
 	// retry is when to plan again if there is no step, and nothing wakes the task first.
 	retry time.Time
 }
 
 func (p *planner) plan() step {
+	p.records, p.settled = p.origin.pending()
 	p.queue = p.inbox.backlog()
 	for _, consider := range [...]func(*planner) step{
 		(*planner).correctState, (*planner).saveAlone, (*planner).publish,
@@ -59,10 +64,12 @@ func (p *planner) aligned() bool {
 
 // passOn finishes the bolt, and passes a marker on once everything before it has settled.
 func (p *planner) passOn() step {
-	marker := p.queue.marker
-	_, settled := p.origin.pending()
 	if !p.aligned() {
 		return nil
+	}
+	marker, settled := p.queue.marker, p.settled
+	if !settled && !marker.Ends() && p.origin.inOutage() {
+		marker, settled = checkpoint.Unsettled, true
 	}
 	finishes := marker == checkpoint.Final || (marker == checkpoint.Suspend && p.state == nil)
 	switch {
@@ -76,11 +83,15 @@ func (p *planner) passOn() step {
 		return nil
 	case !p.flushed():
 		return func() error { p.Flush(); return nil }
+	case p.flow.exactlyOnce && p.saving(): // a barrier may overtake the keeper's answer about the last
 	case p.passed.Load() == 0:
-		if p.blockedSince = 0; marker == checkpoint.Periodic {
+		if p.blockedSince = 0; !marker.Ends() {
 			p.inbox.passBarrier()
 		}
-		return func() error { p.passMarker(marker, p.checkpointPart); return nil }
+		return func() error {
+			p.passMarker(marker, func() (*checkpoint.Part, func(uint64)) { return p.checkpointPart(marker) })
+			return nil
+		}
 	case !p.saving() && !p.hasUnsaved() && len(p.sink.committed) == 0:
 		p.markEnded()
 	}

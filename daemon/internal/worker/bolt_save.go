@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"slices"
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/worker/checkpoint"
@@ -24,8 +25,8 @@ func (b *boltLife) changes() *checkpoint.Part {
 	return part
 }
 
-func (b *boltLife) checkpointPart() (*checkpoint.Part, func(sequence uint64)) {
-	if b.windows != nil {
+func (b *boltLife) checkpointPart(marker checkpoint.Marker) (*checkpoint.Part, func(sequence uint64)) {
+	if b.windows != nil && marker != checkpoint.Unsettled {
 		b.windows.CatchUp()
 	}
 	part := b.changes()
@@ -33,7 +34,11 @@ func (b *boltLife) checkpointPart() (*checkpoint.Part, func(sequence uint64)) {
 	output := b.sink.gathered
 	b.sink.gathered, part.Output = nil, output
 	return part, func(sequence uint64) {
-		if len(output) > 0 {
+		switch last := len(b.sink.committed) - 1; {
+		case len(output) == 0:
+		case last >= 0 && b.sink.committed[last].Sequence == sequence: // that of a postponed checkpoint
+			b.sink.committed[last].Data = slices.Concat(b.sink.committed[last].Data, output)
+		default:
 			b.sink.committed = append(b.sink.committed, checkpoint.Output{Component: b.spec.ID, Index: b.info.Index, Sequence: sequence, Data: output})
 		}
 	}
@@ -51,15 +56,11 @@ func (b *boltLife) hasUnsaved() bool {
 // awaitsSave reports whether a save is waiting for the task's own records to settle. A window that has
 // fired, or a key that has been flushed, must stay in the store until what came of it is safe.
 func (p *planner) awaitsSave() bool {
-	records, _ := p.origin.pending()
-	return records > 0 && p.spec.Stateful() && p.hasUnsaved() && !p.saving() && !p.time.Before(p.saver.nextSolo)
+	return p.records > 0 && p.spec.Stateful() && p.hasUnsaved() && !p.saving() && !p.time.Before(p.saver.nextSolo)
 }
 
 func (p *planner) saveAlone() step {
-	if !p.hasUnsaved() || p.saving() || !p.due(p.saver.nextSolo) {
-		return nil
-	}
-	if records, _ := p.origin.pending(); records > 0 {
+	if !p.hasUnsaved() || p.saving() || !p.due(p.saver.nextSolo) || p.records > 0 {
 		return nil
 	}
 	p.volatile = p.volatile && !p.finished

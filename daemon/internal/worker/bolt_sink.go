@@ -12,7 +12,7 @@ import (
 const (
 	// hurryOutputBytes of gathered output bring the next checkpoint forward.
 	hurryOutputBytes = 8 << 20
-	// outputFormat is the first byte of a saved output.
+	// outputFormat is the first byte of each batch of a saved output.
 	outputFormat = 1
 )
 
@@ -34,11 +34,8 @@ func (p *planner) gatherOutput() step {
 	if d == nil {
 		return nil
 	}
-	if before == 0 {
-		p.sink.gathered = encoder{outputFormat}
-	}
 	packed := d.tuples.Pack(nil)
-	p.sink.gathered = p.sink.gathered.text(p.flow.owners[d.from]).text(d.stream).numbers(d.from, len(packed))
+	p.sink.gathered = append(p.sink.gathered, outputFormat).text(p.flow.owners[d.from]).text(d.stream).numbers(d.from, len(packed))
 	p.sink.gathered = append(p.sink.gathered, packed...)
 	if before < hurryOutputBytes && len(p.sink.gathered) >= hurryOutputBytes {
 		p.flow.request(checkpoint.Request{Task: p.id, Hurry: true})
@@ -84,8 +81,8 @@ func (b *boltLife) publication(output checkpoint.Output) (component.Publication,
 		return publication, errors.New("a checkpoint holds output for it, but it is no longer an exactly-once sink")
 	}
 	d := &decoder{data: output.Data}
-	d.bad = d.take(1)[0] != outputFormat
 	for next := component.TupleID(1); len(d.data) > 0 && !d.bad; {
+		d.bad = d.take(1)[0] != outputFormat
 		batch := component.Batch{Component: d.text(), Stream: d.text(), Task: d.number(), First: next}
 		d.bad = !batch.Tuples.Unpack(d.take(d.number())) || d.bad
 		next += component.TupleID(batch.Tuples.Len())

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -38,7 +37,10 @@ func (w *Worker) keep() {
 		if err == nil {
 			err = keeper.Serve(f.running)
 		}
-		if !errors.Is(err, context.Canceled) && w.stopping.Err() == nil && !f.rolledBack.Load() || isFatal(err) {
+		switch { // any other error comes of a stop or a rollback
+		case errors.Is(err, checkpoint.ErrOverdue):
+			f.rollBack(err.Error())
+		case isFatal(err):
 			w.fail(fmt.Errorf("store: %w", err))
 		}
 	}

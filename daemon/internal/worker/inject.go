@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rainband/daemon/internal/deadletter"
+	"rainband/daemon/internal/worker/checkpoint"
 	"rainband/multilang/component"
 )
 
@@ -55,11 +56,10 @@ func (t *task) inject(letter *deadletter.Letter, settled func()) error {
 	if t.flow.exactlyOnce && t.passed.Load() != 0 {
 		return errors.New("the topology's input has ended, so it takes no more checkpoints")
 	}
-	of := &emitted{label: label{from: t.id, stream: letter.Stream}, tuples: emission.Tuples}
+	of := &emitted{label: label{from: t.id, stream: letter.Stream}, tuples: emission.Tuples, settled: settled}
 	if t.flow.exactlyOnce {
-		t.saver.afterNext = append(t.saver.afterNext, settled)
-	} else {
-		of.settled = settled
+		of.settled = func() { t.next.add(nil, settled) }
+		t.flow.request(checkpoint.Request{Task: t.id, Emitted: true}) // a run that was complete must finish again
 	}
 	for _, kind := range []component.BatchKind{component.WindowBatch, component.ExpiredBatch} {
 		if letter.Stream == kindPrefix+string(kind) && !t.isSpout() {
@@ -78,6 +78,7 @@ func (t *task) inject(letter *deadletter.Letter, settled func()) error {
 	}
 	if e.dest = e.dest.only(t.flow.owners, of.only); t.flow.exactlyOnce {
 		t.send(&e, 0, 1, anchor{edges: new(uint64)})
+		of.settled()
 	} else {
 		t.origin.track(of, 0, 1, func(_ int, a anchor) { t.send(&e, 0, 1, a) })
 	}

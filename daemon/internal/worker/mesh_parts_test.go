@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sync"
 
-	"rainband/daemon/internal/topology"
 	"rainband/multilang/component"
 )
 
@@ -35,16 +34,6 @@ func (p *meshParts) builtins() []component.Builtin {
 		all = append(all, component.Builtin{Name: name, Outputs: outputs, NewBolt: func(component.Options) component.Bolt { return &meshBolt{parts: p, kind: name} }})
 	}
 	return all
-}
-
-func (p *meshParts) Spout(spec *topology.Component) (component.Spout, error) {
-	builtin, _ := topology.FindBuiltin(p.builtins(), spec)
-	return builtin.NewSpout(nil), nil
-}
-
-func (p *meshParts) Bolt(spec *topology.Component) (component.Bolt, error) {
-	builtin, _ := topology.FindBuiltin(p.builtins(), spec)
-	return builtin.NewBolt(nil), nil
 }
 
 // meshSpout emits its share of the numbers, each with its own text as its id.

@@ -52,7 +52,8 @@ func (p *profile) describe(w *Worker, conf config.Values) *component.Task {
 		Outputs: spec.Outputs, Sources: map[string]map[string][]string{},
 		Inputs: spec.Inputs, Subscribers: w.top.Subscribers(spec.ID), Components: w.owners,
 		State: spec.State != nil, Window: spec.Window != nil, ExactlyOnce: w.exactlyOnce,
-		Concurrency: max(spec.Concurrency, 1), StopGrace: config.StopGrace.Get(conf),
+		RereadsChanged: w.options.Bundled && !w.top.Stateful(),
+		Concurrency:    max(spec.Concurrency, 1), StopGrace: config.StopGrace.Get(conf),
 		MaxMessageBytes: config.MaxMessageBytes.Get(conf), Log: p.log,
 	}
 	for _, edge := range spec.Inputs {

@@ -36,6 +36,12 @@ type outage struct {
 
 func (o *outage) active() bool { return !o.since.IsZero() }
 
+func (o *origin) inOutage() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.outage.active()
+}
+
 // retry decides what becomes of a failed record. It needs o.mu.
 func (o *origin) retry(record tree, f failure) {
 	if o.task.isSpout() {

@@ -3,6 +3,8 @@ package worker
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"sync"
 	"time"
 
 	"rainband/daemon/internal/deadletter"
@@ -23,8 +25,8 @@ type saver struct {
 	// whenSaved is set while a part is on its way, and runs under task.mu once it is durable.
 	whenSaved      func(sequence uint64)
 	sent, nextSolo time.Time
-	// afterNext runs once the next checkpoint is committed.
-	afterNext []func()
+	// postponed is the whenSaved of each part that will be committed with the next, oldest first.
+	postponed []func(sequence uint64)
 }
 
 func (t *task) saving() bool { return t.saver.whenSaved != nil }
@@ -63,24 +65,27 @@ func (t *task) hear(notice checkpoint.Notice) {
 	case asked == nil:
 	case notice.Restore != nil && asked.Load:
 		s.restored, s.unanswered = notice.Restore, nil
+	case notice.Postponed && asked.Part != nil:
+		s.postponed = append(s.postponed, s.whenSaved)
+		s.unanswered, s.whenSaved = nil, nil
 	case asked.Part != nil && notice.Saved == asked.Part.Solo && (notice.Saved != 0 || notice.Committed):
-		t.deadLettered.Add(uint64(len(asked.Part.Letters)))
 		t.checkpointed.Store(time.Now().UnixNano())
 		// Pausing for as long as the save took leaves the store idle half of the time.
 		s.nextSolo = time.Now().Add(min(max(time.Since(s.sent), minSavePause), t.flow.interval))
-		then := s.whenSaved
-		s.unanswered, s.whenSaved = nil, nil
-		then(notice.Sequence)
+		waiting := slices.Concat(s.postponed, []func(uint64){s.whenSaved})
+		s.unanswered, s.whenSaved, s.postponed = nil, nil, nil
+		for _, then := range waiting {
+			then(notice.Sequence)
+		}
 	}
 }
 
-// save sends a part, which is the task's share of a checkpoint unless it is solo. It needs t.mu.
+// save sends a part, which is the task's share of a checkpoint unless it is solo. It needs t.mu,
+// and that no other part is on its way.
 func (t *task) save(part *checkpoint.Part, solo bool, then func(sequence uint64)) {
 	part.Task.Component, part.Task.Index, part.Task.Count = t.spec.ID, t.info.Index, t.info.Count
 	if solo {
 		part.Solo = rand.Uint64() | 1
-	} else {
-		part.Letters = t.takeUnsavedLetters()
 	}
 	if t.flow.options.Keeper == 0 {
 		then(0)
@@ -103,18 +108,29 @@ func (t *task) keepLetters(letters []deadletter.Letter) error {
 	if !t.flow.exactlyOnce {
 		return t.writeLetters(letters)
 	}
-	t.lettersMu.Lock()
-	defer t.lettersMu.Unlock()
-	t.unsavedLetters = append(t.unsavedLetters, letters...)
+	t.next.add(letters)
 	return nil
 }
 
-func (t *task) takeUnsavedLetters() []deadletter.Letter {
-	t.lettersMu.Lock()
-	defer t.lettersMu.Unlock()
-	letters := t.unsavedLetters
-	t.unsavedLetters = nil
-	return letters
+// nextCheckpoint gathers what the task's next checkpoint is to cover. Its lock is taken last of all.
+type nextCheckpoint struct {
+	mu      sync.Mutex
+	letters []deadletter.Letter
+	// waiting is called once it is committed.
+	waiting []func()
+}
+
+func (n *nextCheckpoint) add(letters []deadletter.Letter, waiting ...func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.letters, n.waiting = append(n.letters, letters...), append(n.waiting, waiting...)
+}
+
+func (n *nextCheckpoint) take() (letters []deadletter.Letter, waiting []func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	letters, waiting, n.letters, n.waiting = n.letters, n.waiting, nil, nil
+	return letters, waiting
 }
 
 func (t *task) writeLetters(letters []deadletter.Letter) error {
@@ -139,9 +155,11 @@ func (t *task) passMarker(marker checkpoint.Marker, part func() (*checkpoint.Par
 	if t.flow.exactlyOnce {
 		t.mu.Lock()
 		share, then := part()
-		after := t.saver.afterNext
-		t.saver.afterNext = nil
+		letters, after := t.next.take()
+		share.Letters, share.Unsettled = letters, marker == checkpoint.Unsettled
+		lettersKept := uint64(len(letters))
 		t.save(share, false, func(sequence uint64) {
+			t.deadLettered.Add(lettersKept)
 			then(sequence)
 			for _, run := range after {
 				run()
@@ -149,10 +167,10 @@ func (t *task) passMarker(marker checkpoint.Marker, part func() (*checkpoint.Par
 		})
 		t.mu.Unlock()
 	}
-	if marker == checkpoint.Periodic {
-		t.phase ^= 1
-	} else {
+	if marker.Ends() {
 		t.passed.Store(uint32(marker))
+	} else {
+		t.phase ^= 1
 	}
 	t.announce(marker)
 }

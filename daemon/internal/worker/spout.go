@@ -18,8 +18,8 @@ const (
 type spoutTask struct {
 	// positions is where the next life starts.
 	positions []component.Position
-	// stopped says that the keeper knows that it will emit no more.
-	stopped bool
+	// The keeper is told once that the spout has emitted, and once that it will emit no more.
+	toldEmitted, toldStopped bool
 }
 
 // spoutLife drives one life of a spout. spout_output.go makes it the spout's [component.SpoutOutput].

@@ -59,9 +59,13 @@ func (s *spoutLife) joinCheckpoint(ending checkpoint.Marker) (mayEmit bool, err 
 	s.saver.barrier = 0
 	mayEmit = !s.saving() || time.Since(s.saver.sent) < max(2*s.flow.interval, minCommitPatience)
 	s.mu.Unlock()
-	if ending != 0 && !s.stopped {
-		s.stopped = true
-		s.flow.request(checkpoint.Request{Task: s.id, Stopped: ending, Emitted: emitted})
+	if emitted && !s.toldEmitted {
+		s.toldEmitted = true
+		s.flow.request(checkpoint.Request{Task: s.id, Emitted: true})
+	}
+	if ending != 0 && !s.toldStopped {
+		s.toldStopped = true
+		s.flow.request(checkpoint.Request{Task: s.id, Stopped: ending})
 	}
 	if barrier == 0 {
 		return mayEmit, nil
@@ -71,10 +75,9 @@ func (s *spoutLife) joinCheckpoint(ending checkpoint.Marker) (mayEmit bool, err 
 		return false, err
 	}
 	s.passMarker(barrier, func() (*checkpoint.Part, func(uint64)) {
-		ids, records, emitted := s.unsavedIDs, s.unsavedRecords, s.emittedAny
-		runs := s.unsavedRuns
+		ids, records, runs := s.unsavedIDs, s.unsavedRecords, s.unsavedRuns
 		s.unsavedIDs, s.unsavedRecords, s.unsavedRuns = nil, 0, nil
-		return &checkpoint.Part{Task: checkpoint.Task{Position: position}, Emitted: emitted}, func(uint64) {
+		return &checkpoint.Part{Task: checkpoint.Task{Position: position}}, func(uint64) {
 			s.committed, s.worked = position, s.worked || records > 0
 			s.acked.Add(records)
 			for _, run := range runs {

@@ -29,8 +29,7 @@ type task struct {
 	// phase flips at each barrier. It is guarded by flushMu.
 	phase int
 
-	lettersMu      sync.Mutex
-	unsavedLetters []deadletter.Letter
+	next nextCheckpoint
 
 	mu           sync.Mutex
 	life         lifeView // nil between lives

@@ -53,6 +53,8 @@ type Options struct {
 	// GiveUp ends the worker where a cluster would keep trying: when a component cannot start, a
 	// spout keeps crashing, or an outage of a finite input lasts.
 	GiveUp bool
+	// Bundled says that Dir belongs to this version of the topology alone, as on a cluster.
+	Bundled bool
 }
 
 // UnfitError says that a component cannot do what its topology asks of it. It is fatal.

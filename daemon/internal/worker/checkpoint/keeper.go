@@ -74,7 +74,7 @@ func (k *Keeper) Begin(ctx context.Context) (epoch uint64, err error) {
 	return k.saved.Epoch, nil
 }
 
-// Serve handles requests until ctx ends or the store fails for good.
+// Serve handles requests until ctx ends, the store fails for good, or with [ErrOverdue].
 func (k *Keeper) Serve(ctx context.Context) error {
 	k.mu.Lock()
 	k.wake = make(chan struct{}, 1)

@@ -2,10 +2,17 @@ package checkpoint
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"rainband/daemon/internal/topology"
 )
+
+// maxPostponedBytes bounds what postponed checkpoints may pile up that no other limit covers.
+const maxPostponedBytes = 256 << 20
+
+// ErrOverdue is how Serve asks for a new epoch.
+var ErrOverdue = errors.New("too much output has waited for an outage to end")
 
 // round is the progress of exactly-once checkpoints.
 type round struct {
@@ -13,6 +20,8 @@ type round struct {
 	marker Marker
 	parts  map[int]*Part
 	due    time.Time
+	// postponed is the parts of the last checkpoint, if it could not be committed.
+	postponed map[int]*Part
 
 	stopped map[int]Marker
 	emitted bool
@@ -22,10 +31,13 @@ func (r *round) note(request Request) {
 	switch {
 	case request.Part != nil && r.parts != nil:
 		r.parts[request.Task] = request.Part
-		r.emitted = r.emitted || request.Part.Emitted
+		if earlier := r.postponed[request.Task]; earlier != nil {
+			r.parts[request.Task] = request.Part.after(earlier)
+		}
 	case request.Stopped != 0:
 		r.stopped[request.Task] = request.Stopped
-		r.emitted = r.emitted || request.Emitted
+	case request.Emitted:
+		r.emitted = true
 	case request.Hurry:
 		r.due = time.Time{}
 	}
@@ -68,14 +80,35 @@ func (k *Keeper) finishRound(ctx context.Context) error {
 	if len(r.parts) < len(k.specs) {
 		return nil
 	}
-	if err := k.commit(ctx, r.parts, r.marker == Final || (k.saved.Complete && !r.emitted)); err != nil {
-		return err
+	notice := Notice{Postponed: true}
+	switch unsettled, size := r.survey(); {
+	case unsettled && size > maxPostponedBytes:
+		return ErrOverdue
+	case unsettled:
+		r.postponed = r.parts
+	default:
+		if err := k.commit(ctx, r.parts, r.marker == Final || (k.saved.Complete && !r.emitted)); err != nil {
+			return err
+		}
+		notice, r.postponed = Notice{Committed: true, Sequence: k.saved.Sequence}, nil
 	}
 	for task := range r.parts {
-		k.Notify(task, Notice{Committed: true, Sequence: k.saved.Sequence})
+		k.Notify(task, notice)
 	}
-	if r.parts = nil; r.marker == Periodic {
+	if r.parts = nil; !r.marker.Ends() {
 		r.marker = 0
 	}
 	return nil
+}
+
+// survey reports whether any part is unsettled, and the size of the parts' output and dead letters.
+func (r *round) survey() (unsettled bool, size int) {
+	for _, part := range r.parts {
+		unsettled = unsettled || part.Unsettled
+		size += len(part.Output)
+		for i := range part.Letters {
+			size += len(part.Letters[i].Tuple) + len(part.Letters[i].Raw) + len(part.Letters[i].Cause)
+		}
+	}
+	return unsettled, size
 }
