@@ -1,9 +1,11 @@
 package authoring_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"rainband/tests/proctree"
 	"rainband/tests/testkit"
 )
 
@@ -47,10 +49,15 @@ func TestWatchFollowsEditsGoodAndBad(t *testing.T) {
 
 	p.Write("topology.yaml", greeting("{pipe: 'while echo bo; do sleep 0.1; done'}"))
 	run.WaitForOutput("hi bo")
-	first := run.Descendants()
+	earlier := run.Descendants()
 	p.Write("greet.py", greeter(`"ahoy "`))
 	run.WaitForOutput("ahoy bo")
-	run.WaitFor("the earlier children to go", func() bool { return len(run.Descendants()) <= len(first) })
+	for _, child := range earlier {
+		if isComponent := strings.Contains(child.Command, "greet.py") || strings.Contains(child.Command, "echo bo"); isComponent &&
+			slices.ContainsFunc(run.Descendants(), func(now proctree.Info) bool { return now.PID == child.PID }) {
+			t.Errorf("%s outlives its run", child.Command)
+		}
+	}
 	if restarts := strings.Count(run.Interrupt().WantStatus(0).Stderr, "changed; starting again"); restarts != 5 {
 		t.Errorf("5 edits made %d restarts", restarts)
 	}

@@ -139,3 +139,14 @@ func trusting(authority []byte, name string) *http.Client {
 	roots.AppendCertsFromPEM(authority)
 	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: name, MinVersion: tls.VersionTLS13}}}
 }
+
+func TestNimbusGivesItsLinkToMembersAndNotToItsLog(t *testing.T) {
+	cluster := testkit.StartCluster(t, 0, "ui.port: 0")
+	site := siteIn(cluster.Join(testkit.NewProject(t, nil)).MustRun("ui").Stdout)
+	if got := ask(t, http.DefaultClient, "GET", site.url+"ui/overview", "", "Authorization", "Bearer "+site.key); !strings.Contains(got.body, `"leader":true`) {
+		t.Errorf("got %d: %s", got.status, got.body)
+	}
+	if log := cluster.Nimbus.Stderr(); !strings.Contains(log, site.url) || strings.Contains(log, site.key) {
+		t.Errorf("the log should have the address, and not the key:\n%s", log)
+	}
+}

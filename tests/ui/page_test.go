@@ -154,7 +154,7 @@ func TestARunShowsItsTopologyAndCanBeKilled(t *testing.T) {
 }
 
 func TestFiftyComponentsAreReadable(t *testing.T) {
-	text := "name: wide\nspouts:\n  source: {pipe: 'while echo tick; do sleep 0.2; done'}\nbolts:\n"
+	text := []byte("name: wide\nspouts:\n  source: {pipe: 'while echo tick; do sleep 1; done'}\nbolts:\n")
 	for i := range 49 {
 		from := "source"
 		if i >= 7 {
@@ -163,9 +163,9 @@ func TestFiftyComponentsAreReadable(t *testing.T) {
 		if i >= 7 && i%5 == 0 {
 			from += fmt.Sprintf(", step-%02d", i-i%7-7+(i+1)%7)
 		}
-		text += fmt.Sprintf("  step-%02d: {pipe: cat, inputs: [%s]}\n", i, from)
+		text = fmt.Appendf(text, "  step-%02d: {pipe: cat, inputs: [%s]}\n", i, from)
 	}
-	p := testkit.NewProject(t, map[string]string{"topology.yaml": text})
+	p := testkit.NewProject(t, map[string]string{"topology.yaml": string(text)})
 	b := openBrowser(t, awaitSite(p.Start("run", "--ui", "-c", "ui.port=0")).link)
 	b.waitUntil(`document.querySelectorAll(".node").length === 50 && document.querySelector(".edge.flowing") !== null`)
 	b.screenshot("fifty")

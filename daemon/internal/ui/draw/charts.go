@@ -18,8 +18,8 @@ const (
 	chartWidth, chartHeight = 640, 200
 	// steps is the points along a chart, and ticks the labels beneath it.
 	steps, ticks = 121, 5
-	// longestHold is how long a sample stands for, at least. A longer silence leaves a gap.
-	longestHold = 30 * time.Second
+	// longestBridge is the longest silence that a short chart draws a line across.
+	longestBridge = 30 * time.Second
 )
 
 // colours can be told apart on light and dark. There is one for each line of a chart.
@@ -135,9 +135,14 @@ func busiest(top *observe.Topology, points []observe.Point, only string) []obser
 
 // timeline spaces a history evenly, since it is sampled more often while somebody looks.
 type timeline struct {
-	// points has the latest point at each step, which is empty in a gap.
-	points []observe.Point
+	steps  []step
 	labels []string
+}
+
+// step lies a share of the way between two points. Both are empty in a gap.
+type step struct {
+	before, after observe.Point
+	share         float64
 }
 
 func newTimeline(points []observe.Point, zone *time.Location) (t timeline) {
@@ -146,25 +151,26 @@ func newTimeline(points []observe.Point, zone *time.Location) (t timeline) {
 	if length > 20*time.Minute {
 		format = "15:04"
 	}
-	for step := range time.Duration(steps) {
-		at := start.Add(length * step / (steps - 1))
-		for len(points) > 1 && !points[1].Time.After(at) {
+	for i := range steps {
+		at := start.Add(length * time.Duration(i) / (steps - 1))
+		for len(points) > 2 && !points[1].Time.After(at) {
 			points = points[1:]
 		}
-		point := points[0]
-		if at.Sub(point.Time) > max(longestHold, 2*length/steps) {
-			point = observe.Point{}
+		var here step
+		if apart := points[1].Time.Sub(points[0].Time); apart <= max(longestBridge, 2*length/steps) {
+			here = step{points[0], points[1], float64(at.Sub(points[0].Time)) / float64(max(apart, 1))}
 		}
-		t.points, t.labels = append(t.points, point), append(t.labels, at.In(zone).Format(format))
+		t.steps, t.labels = append(t.steps, here), append(t.labels, at.In(zone).Format(format))
 	}
 	return t
 }
 
 func (t timeline) values(c observe.Component, m measure) (values []float64, highest float64) {
-	for _, point := range t.points {
+	for _, step := range t.steps {
 		value := charts.GetNullValue()
-		if sample, known := point.Components[c.ID]; known {
-			value = m.of(sample, c.Role == "spout")
+		if before, known := step.before.Components[c.ID]; known {
+			spout := c.Role == "spout"
+			value = m.of(before, spout)*(1-step.share) + m.of(step.after.Components[c.ID], spout)*step.share
 			highest = max(highest, value)
 		}
 		values = append(values, value)

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-analyze/charts"
+
 	"rainband/daemon/internal/observe"
 )
 
@@ -57,9 +59,12 @@ func TestChartsShowTheBusiestAndKeepNamesOutOfTheImage(t *testing.T) {
 }
 
 func TestASilenceLeavesAGap(t *testing.T) {
-	samples := map[string]observe.Sample{"c": {}}
-	line := newTimeline([]observe.Point{{Time: time.Unix(0, 0), Components: samples}, {Time: time.Unix(300, 0), Components: samples}}, time.UTC)
-	if line.points[1].Components == nil || line.points[steps/2].Components != nil || line.points[steps-1].Components == nil {
-		t.Errorf("got %v", line.points)
+	at := func(seconds int64, busy float64) observe.Point {
+		return observe.Point{Time: time.Unix(seconds, 0), Components: map[string]observe.Sample{"c": {Busy: busy}}}
+	}
+	line := newTimeline([]observe.Point{at(0, 0), at(10, 1), at(110, 1), at(120, 0.25)}, time.UTC)
+	values, _ := line.values(observe.Component{ID: "c"}, measures()[1])
+	if values[5] != 0.5 || values[60] != charts.GetNullValue() || values[120] != 0.25 {
+		t.Errorf("got %v", values)
 	}
 }

@@ -4,8 +4,10 @@ package draw
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/d2lang/dagro"
 
@@ -43,11 +45,12 @@ type Node struct {
 
 // Route places an edge.
 type Route struct {
-	From   string        `json:"from"`
-	To     string        `json:"to"`
-	Stream string        `json:"stream"`
-	Label  dagro.Point   `json:"label"`
-	Points []dagro.Point `json:"points"`
+	From   string      `json:"from"`
+	To     string      `json:"to"`
+	Stream string      `json:"stream"`
+	Label  dagro.Point `json:"label"`
+	// Path is in the syntax of SVG.
+	Path string `json:"path"`
 }
 
 // Graph lays a topology out from left to right, or downwards if that fits a screen better.
@@ -69,7 +72,7 @@ func (l Layout) fit() float64 { return min(room.X/l.Width, room.Y/l.Height) }
 
 func describe(top *observe.Topology) dagro.LayoutInput {
 	in := dagro.DefaultLayoutInput()
-	in.RankDir, in.RankSep, in.NodeSep, in.EdgeSep, in.MarginX, in.MarginY = "LR", 48, 26, 14, 24, 28
+	in.RankDir, in.RankSep, in.NodeSep, in.EdgeSep, in.MarginX, in.MarginY = "LR", 64, 26, 14, 24, 28
 	index := map[string]int{}
 	for i, c := range top.Components {
 		index[c.ID] = i
@@ -102,7 +105,44 @@ func arrange(top *observe.Topology, downwards bool) (Layout, error) {
 	slices.SortFunc(layout.Nodes, order)
 	for i, edge := range out.Edges {
 		e := top.Edges[i]
-		layout.Routes = append(layout.Routes, Route{e.From, e.To, e.Stream, dagro.Point{X: edge.X, Y: edge.Y}, edge.Points})
+		path := trace(out.Nodes[in.Edges[i].V], out.Nodes[in.Edges[i].W], edge.Points, downwards)
+		layout.Routes = append(layout.Routes, Route{e.From, e.To, e.Stream, dagro.Point{X: edge.X, Y: edge.Y}, path})
 	}
 	return layout, nil
+}
+
+// trace joins the facing sides of two boxes. It runs straight past each rank of labels or boxes, and bends
+// only between ranks, so that it crosses no box.
+func trace(from, to dagro.NodeLayout, points []dagro.Point, downwards bool) string {
+	spell := func(p dagro.Point) string { return fmt.Sprintf(" %.1f %.1f", p.X, p.Y) }
+	if from == to {
+		loop := []string{"M"}
+		for _, point := range points {
+			loop = append(loop, spell(point))
+		}
+		return strings.Join(loop, "")
+	}
+	// turn puts the direction of the flow on X, and back again.
+	turn := func(p dagro.Point) dagro.Point {
+		if downwards {
+			p.X, p.Y = p.Y, p.X
+		}
+		return p
+	}
+	at := func(x, y float64) string { return spell(turn(dagro.Point{X: x, Y: y})) }
+	pen, end := turn(dagro.Point{X: from.X, Y: from.Y}), turn(dagro.Point{X: to.X, Y: to.Y})
+	sign := math.Copysign(0.5, end.X-pen.X)
+	halves := [2]float64{sign * turn(label).X, sign * turn(box).X}
+	pen.X += halves[1]
+	path := []string{"M", at(pen.X, pen.Y)}
+	bendTo := func(x, y float64) { path = append(path, " C", at((pen.X+x)/2, pen.Y), at((pen.X+x)/2, y), at(x, y)) }
+	for i, point := range points[1 : len(points)-1] {
+		point = turn(point)
+		bendTo(point.X-halves[i%2], point.Y)
+		pen = dagro.Point{X: point.X + halves[i%2], Y: point.Y}
+		path = append(path, " L", at(pen.X, pen.Y))
+	}
+	const arrow = 20 // twice the straight stretch that it needs
+	bendTo(end.X-halves[1]-sign*arrow, end.Y)
+	return strings.Join(path, "") + " L" + at(end.X-halves[1], end.Y)
 }

@@ -50,7 +50,7 @@ function pressable({ chosen, choose }, choice, label) {
 export function flagOf({ diagnosis }, c) {
   const level = diagnosis.findings.find((f) => f.component === c.id && f.level !== "ok")?.level;
   if (diagnosis.bottleneck === c.id) return ["bottleneck", level ?? "warning"];
-  return level ? [c.rate.failed > 0 ? "failing" : level, level] : ["", ""];
+  return level ? [c.role === "bolt" && c.rate.failed > 0 ? "failing" : level, level] : ["", ""];
 }
 
 /** @type {(scene: Scene, c: Component, at: Point) => Element} */
@@ -77,8 +77,7 @@ function drawNode(scene, c, at) {
 }
 
 /** @type {(scene: Scene, edge: Edge, route: Route, share: number) => Element} */
-function drawEdge(scene, edge, { points, label }, share) {
-  const d = curveThrough(points);
+function drawEdge(scene, edge, { path: d, label }, share) {
   const named = edge.stream !== "default";
   const description = `${edge.from} to ${edge.to}${named ? ` on ${edge.stream}` : ""}, ${rate(edge.rate)}`;
   return svg("g", {
@@ -91,14 +90,4 @@ function drawEdge(scene, edge, { points, label }, share) {
   svg("rect", { x: label.x - 29, y: label.y - 10, width: 58, height: 20, rx: 10 }),
   svg("text", { x: label.x, y: label.y + 4 }, rate(edge.rate)),
   named && svg("text", { class: "minor", x: label.x, y: label.y + 23 }, shorten(edge.stream, 12)));
-}
-
-/** Rounds the corners of a route. @param {Point[]} points */
-function curveThrough([first, ...rest]) {
-  const steps = rest.map((point, i) => {
-    const next = rest[i + 1];
-    if (!next) return `L${point.x} ${point.y}`;
-    return `Q${point.x} ${point.y} ${(point.x + next.x) / 2} ${(point.y + next.y) / 2}`;
-  });
-  return `M${first.x} ${first.y}${steps.join("")}`;
 }

@@ -56,6 +56,7 @@ export function showTopology(main, signal, name, tab, params) {
     try {
       top = await get(path, signal);
     } catch (error) {
+      if (overview?.local) shown = ""; // --watch is between runs, and the next has streams of its own
       if (!(error instanceof Refusal && error.status === 404)) throw error;
       nextTab();
       shown = "";
@@ -86,9 +87,12 @@ function heading(top, path, local) {
     h("div", { class: "actions" }, actions(top, path, local)));
 }
 
+/** Sets what is between backquotes as code. @param {string} text */
+const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
+
 /** @param {Topology} top */
 function diagnosis({ diagnosis: { level, findings } }) {
-  const lines = findings.map((f) => h("p", {}, h("strong", {}, f.text), " ", f.advice));
+  const lines = findings.map((f) => h("p", {}, h("strong", {}, f.text), " ", h("span", {}, withCode(f.advice ?? ""))));
   const more = lines.splice(FINDINGS_SHOWN);
   return h("section", { class: `diagnosis ${level}`, "aria-label": `Diagnosis: ${level}` }, lines,
     more.length > 0 && h("details", {}, h("summary", {}, `${more.length} more`), more));

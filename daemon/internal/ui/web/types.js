@@ -26,7 +26,7 @@
  *   diagnosis: {level: string, bottleneck?: string, findings: Finding[]}}} Topology
  *
  * @typedef {{x: number, y: number}} Point
- * @typedef {{from: string, to: string, stream: string, label: Point, points: Point[]}} Route
+ * @typedef {{from: string, to: string, stream: string, label: Point, path: string}} Route
  * @typedef {{width: number, height: number, box: Point, nodes: (Point & {id: string})[], routes: Route[]}} Layout
  * @typedef {{title: string, svg: string, lines: {name: string, colour: string, last: string}[]}} Chart
  *
