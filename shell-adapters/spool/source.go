@@ -121,6 +121,22 @@ func start(source Source) (*running, error) {
 	return r, nil
 }
 
+// StopAll ends the sources that were left running for a later life, in a process that goes on without
+// those tasks. It waits for them until ctx ends. No task may be open.
+func StopAll(ctx context.Context) {
+	var stopping sync.WaitGroup
+	for folder, left := range sources.Range {
+		sources.Delete(folder)
+		if r, ok := left.(*running); ok {
+			r.stop()
+			stopping.Go(r.refuse)
+		}
+	}
+	ctx, stopped := context.WithCancel(ctx)
+	go func() { stopping.Wait(); stopped() }()
+	<-ctx.Done()
+}
+
 var errStopped = errors.New("the spout has stopped")
 
 // refuse unblocks a source that has been told to stop.

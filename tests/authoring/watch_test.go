@@ -1,6 +1,8 @@
 package authoring_test
 
 import (
+	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -66,4 +68,30 @@ func TestWatchFollowsEditsGoodAndBad(t *testing.T) {
 func TestWatchRefusesInputThatCannotBeReadAgain(t *testing.T) {
 	p := testkit.NewProject(t, map[string]string{"topology.yaml": greeting(`{use: file, with: {path: "-"}}`), "greet.py": ""})
 	p.Run("run", "--watch").WantStatus(2).WantStderr("cannot read standard input again")
+	p.RunProgram("mkfifo", "queue").WantStatus(0)
+	p.Write("topology.yaml", greeting("{use: file, with: {path: queue}}"))
+	p.Run("run", "--watch").WantStatus(2).WantStderr("named pipe")
+}
+
+func TestWatchGivesUpPortsBetweenRuns(t *testing.T) {
+	spout, sink := testkit.FreePort(t), testkit.FreePort(t)
+	p := testkit.NewProject(t, map[string]string{
+		"topology.yaml": greeting(fmt.Sprintf("{use: socket, with: {listen: %d}}", spout)) +
+			fmt.Sprintf("  push: {use: sse, with: {listen: %d}, inputs: [greet]}\n", sink),
+		"greet.py": greeter(`"hello "`),
+	})
+	run := p.Start("run", "--watch")
+	answers := func(text string) {
+		run.WaitFor(text, func() bool {
+			if connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", spout)); err == nil {
+				_, _ = fmt.Fprintln(connection, "ada")
+				_ = connection.Close()
+			}
+			return strings.Contains(run.Stdout(), text) || strings.Contains(run.Stderr(), "Waiting for a change")
+		})
+	}
+	answers("hello ada")
+	p.Write("greet.py", greeter(`"hi "`))
+	answers("hi ada")
+	run.Interrupt().WantStatus(0).WantStdout("hi ada")
 }

@@ -7,11 +7,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"rainband/daemon/internal/terminal"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/watch"
+	"rainband/shell-adapters/spool"
 )
+
+// sourceStopTimeout bounds the wait for the commands and ports of a run that was cut short.
+const sourceStopTimeout = 15 * time.Second
 
 // start runs the topology, once or with --watch again and again. The web UI outlasts each run.
 func (f *runFlags) start(stop, force context.Context, args []string) (err error) {
@@ -59,10 +64,19 @@ func (f *runFlags) checkWatchable(source loaded) error {
 		return nil
 	case source.Temporary:
 		return unwatchableError{errors.New("--watch needs the project's folder, not an archive")}
-	case slices.ContainsFunc(source.Topology.Components, readsStdin):
-		return unwatchableError{errors.New("--watch cannot read standard input again after a change; give the spout a file")}
+	case slices.ContainsFunc(source.Topology.Components, func(c *topology.Component) bool { return readsStream(c, source.Dir) }):
+		return unwatchableError{errors.New("--watch cannot read standard input again after a change, nor a named pipe; give the spout a file")}
 	}
 	return nil
+}
+
+func readsStream(c *topology.Component, dir string) bool {
+	path := c.With.Text("path")
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	info, err := os.Stat(path)
+	return readsStdin(c) || c.Role == topology.Spout && c.Use == "file" && err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
 func readsStdin(c *topology.Component) bool {
@@ -90,6 +104,9 @@ func (f *runFlags) runUntilChange(stop, force context.Context, args []string, di
 	if stop.Err() != nil {
 		return err
 	}
+	patience, giveUp := context.WithTimeout(stop, sourceStopTimeout)
+	defer giveUp()
+	spool.StopAll(patience) // or they would keep their ports, and go on running the old code
 	if current.Err() == nil {
 		if err != nil {
 			fmt.Fprintln(os.Stderr, "rainband:", terminal.Block(err.Error()))

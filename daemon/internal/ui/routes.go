@@ -18,7 +18,8 @@ import (
 const (
 	readTimeout = 15 * time.Second
 	maxPageSize = 500
-	day         = 24 * 60 * 60
+	// The bounds on the span of a chart, in seconds.
+	shortestSpan, day = 5 * 60, 24 * 60 * 60
 )
 
 // page answers the page's requests. Its routes are no interface for other programs.
@@ -151,7 +152,7 @@ func (p page) charts(ctx context.Context, r request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	points, err := p.source.History(ctx, r.name, time.Duration(r.number("span", 1, day))*time.Second)
+	points, err := p.source.History(ctx, r.name, time.Duration(r.number("span", shortestSpan, day))*time.Second)
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ type measure struct {
 
 func measures() []measure {
 	amount := func(n float64) string { return si(n, "", "") }
-	percent := func(share float64) string { return digits(share*100) + "%" }
+	percent := func(share float64) string { return digits(math.Round(share*1e4)/100) + "%" }
 	return []measure{
 		{"Tuples a second", func(s observe.Sample, spout bool) float64 {
 			if spout {
@@ -185,7 +185,7 @@ func ceiling(peak float64) float64 {
 	}
 	power := math.Pow(10, math.Floor(math.Log10(peak)))
 	round := []float64{1, 1.2, 2, 4, 6, 8, 10}
-	return power * round[slices.IndexFunc(round, func(n float64) bool { return n == 10 || n*power >= peak })]
+	return power * round[slices.IndexFunc(round, func(n float64) bool { return n == 10 || n*power >= peak*(1-1e-9) })]
 }
 
 func render(series [][]float64, peak float64, labels []string, spell func(float64) string, dark bool) (string, error) {
