@@ -40,6 +40,10 @@ type Task struct {
 	// component had when they were saved. It is empty on a fresh start.
 	Positions []Position
 
+	// RereadsChanged says that a file under Dir which no longer fits its position is new input: the
+	// folder came with a new version of the topology, and no state depends on what was read before.
+	RereadsChanged bool
+
 	// Concurrency is how many calls the component may work on at once.
 	Concurrency int
 	// StopGrace is how long a process may take to exit at each step of being stopped.
@@ -92,3 +96,14 @@ type FatalError struct{ Err error }
 
 func (e FatalError) Error() string { return e.Err.Error() }
 func (e FatalError) Unwrap() error { return e.Err }
+
+// OutageError is what a bolt gives [Reporter.Error] after each failed attempt to reach a destination
+// that it goes on waiting for. The worker decides when to give up.
+type OutageError struct {
+	Err error
+	// Since is when the attempts began to fail.
+	Since time.Time
+}
+
+func (e OutageError) Error() string { return e.Err.Error() + "; trying again" }
+func (e OutageError) Unwrap() error { return e.Err }

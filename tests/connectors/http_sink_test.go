@@ -134,3 +134,18 @@ func (s *moodyServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Location", "/elsewhere")
 	http.Error(w, r.URL.Path+" "+r.Header.Get("Authorization"), record.Line)
 }
+
+func TestARunOnAFiniteInputGivesUpOnAServerThatStaysAway(t *testing.T) {
+	for _, guarantee := range []string{"at-least-once", "exactly-once"} {
+		t.Run(guarantee, func(t *testing.T) {
+			r := newRig(t, guarantee, readFile, `use: http, with: {url: "http://127.0.0.1:${port}/"}`)
+			r.Write("in.txt", "one\ntwo\n")
+			r.Run("run", "--data-dir", "data", "--dead-letters", "dead.jsonl", "-c", "rainband.outage.give.up.secs=1").
+				WantStatus(1).WantStderr("bolt out", "gave up after 1s", "cannot reach")
+			r.wantDead()
+			r.startRecorder()
+			r.start().Wait().WantStatus(0)
+			r.wantOnceByKey("one\ntwo\n")
+		})
+	}
+}

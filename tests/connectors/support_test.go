@@ -30,7 +30,7 @@ func newRig(t *testing.T, guarantee, spout, bolt string) *rig {
 	t.Helper()
 	t.Parallel()
 	r := &rig{t: t, port: testkit.FreePort(t)}
-	topology := fmt.Sprintf("name: rig\nguarantee: %s\nconfig: {topology.state.checkpoint.interval.ms: 50}\n"+
+	topology := fmt.Sprintf("name: rig\nguarantee: %s\nconfig: {topology.state.checkpoint.interval.ms: 50, rainband.outage.give.up.secs: 600}\n"+
 		"bolts:\n  out: {inputs: [in], %s}\nspouts:\n  in: {%s}\n", guarantee, bolt, spout)
 	r.Project = testkit.NewProject(t, map[string]string{"topology.yaml": strings.ReplaceAll(topology, "${port}", strconv.Itoa(r.port))})
 	r.Setenv("TOKEN", token)

@@ -32,7 +32,7 @@ Relay().run()
 
 // pipeline is a topology of a spout and a sink, each given as the inside of a YAML mapping.
 func pipeline(guarantee, spout, sink string) string {
-	head := "name: test\nconfig: {topology.state.checkpoint.interval.ms: 100}\n"
+	head := "name: test\nconfig: {topology.state.checkpoint.interval.ms: 100, rainband.outage.give.up.secs: 600}\n"
 	if guarantee != "" {
 		head += "guarantee: " + guarantee + "\n"
 	}

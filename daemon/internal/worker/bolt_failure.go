@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -15,6 +16,10 @@ const maxRecentlyFailed = 1 << 15
 
 // Error notes the message, because a classic bolt reports an exception and then fails its tuple with it.
 func (b *boltLife) Error(err error) {
+	if outage, waiting := errors.AsType[component.OutageError](err); waiting && b.flow.losesPatience(outage.Since) {
+		b.Crash(component.FatalError{Err: fmt.Errorf("gave up after %s (%s): %w", b.flow.patience, config.OutagePatience.Name, outage.Err)})
+		return
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.lastReported = err.Error()

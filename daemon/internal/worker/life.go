@@ -35,16 +35,7 @@ type life struct {
 
 // Crash and Error implement [component.Reporter].
 func (l *life) Crash(err error) { l.cancel(err) }
-
-func (l *life) Error(err error) {
-	f := l.flow
-	outage, waiting := errors.AsType[component.OutageError](err)
-	if waiting && !l.isSpout() && f.options.GiveUp && time.Since(outage.Since) >= f.patience && f.willEnd() {
-		f.fail(l.label(fmt.Errorf("gave up after %s (%s): %w", f.patience, config.OutagePatience.Name, outage.Err)))
-		return
-	}
-	l.report(err)
-}
+func (l *life) Error(err error) { l.report(err) }
 
 // open runs a component's Open under the start timeout, and applies the configuration that it declares.
 func (l *life) open(open func() (declared config.Values, err error)) error {

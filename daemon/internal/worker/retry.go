@@ -234,12 +234,17 @@ func (o *origin) bury() error {
 	return nil
 }
 
-// giveUp returns an error if a run whose input will end has been out for too long.
+// losesPatience reports whether this is a run whose input will end, and an outage has lasted too long for it.
+func (f *flow) losesPatience(since time.Time) bool {
+	return f.options.GiveUp && time.Since(since) >= f.patience && f.willEnd()
+}
+
+// giveUp returns an error once an outage is not to be waited out.
 func (o *origin) giveUp() error {
 	w := o.task.flow
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !w.options.GiveUp || !o.outage.active() || time.Since(o.outage.since) < w.patience || !w.willEnd() {
+	if !o.outage.active() || !w.losesPatience(o.outage.since) {
 		return nil
 	}
 	return fmt.Errorf("every record has been failing in %s for %s (%s), so %d are left unprocessed: %s",

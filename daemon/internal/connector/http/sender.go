@@ -26,8 +26,6 @@ const (
 	maxPause    = 10 * time.Second
 	// maxRetryAfter bounds the pause that a server may ask for.
 	maxRetryAfter = time.Hour
-	// reportInterval spaces out the errors of one outage.
-	reportInterval = 30 * time.Second
 	// answerBytes of an answer are read, so that its connection can be used again, and excerptRunes are shown.
 	answerBytes  = 64 << 10
 	excerptRunes = 200
@@ -74,8 +72,8 @@ type sender struct {
 	mutex sync.Mutex
 	// notBefore holds back every request while the server has asked for a pause.
 	notBefore time.Time
-	// reported is zero unless there is an outage.
-	reported time.Time
+	// outSince is zero unless there is an outage, and answered is when a record was last taken or refused.
+	outSince, answered time.Time
 }
 
 // newSender takes options that have passed checkSink.
@@ -215,17 +213,17 @@ func (s *sender) noteOutage(cause error, pause time.Duration) {
 	if until := time.Now().Add(pause); until.After(s.notBefore) {
 		s.notBefore = until
 	}
-	if time.Since(s.reported) > reportInterval {
-		s.reported = time.Now()
-		s.out.Error(fmt.Errorf("%w; pausing, and trying again", cause))
+	if !s.outSince.After(s.answered) {
+		s.outSince = time.Now()
 	}
+	s.out.Error(component.OutageError{Err: cause, Since: s.outSince})
 }
 
 func (s *sender) noteAnswer() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if !s.reported.IsZero() && time.Now().After(s.notBefore) {
-		s.reported = time.Time{}
+	if s.answered = time.Now(); !s.outSince.IsZero() && s.answered.After(s.notBefore) {
+		s.outSince = time.Time{}
 		s.task.Log.Info(s.server + " is taking records again")
 	}
 }

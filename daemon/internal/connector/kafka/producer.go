@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -126,9 +127,10 @@ func (p *producer) send(ctx context.Context, job *remote.Job) (int, error) {
 		return 0, err
 	}
 	// The client waits out an outage in silence.
+	since := time.Now()
 	defer remote.Every(ctx, checkInterval, func(ctx context.Context) {
 		if _, err := describe(ctx, p.client, p.topic); err != nil && ctx.Err() == nil {
-			remote.ReportOutage(p.out, p.cluster.explain(err))
+			p.out.Error(component.OutageError{Err: p.cluster.explain(err), Since: since})
 		}
 	})()
 	return p.sendOrSplit(ctx, job, records)

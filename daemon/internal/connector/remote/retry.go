@@ -31,12 +31,16 @@ func Lasting(format string, args ...any) error { return LastingError{fmt.Errorf(
 
 // Retry repeats an attempt until it succeeds, fails with a [LastingError], or ctx ends.
 func Retry(ctx context.Context, out component.Reporter, attempt func() error) error {
+	var since time.Time
 	for pause := firstPause; ; pause = min(2*pause, maxPause) {
 		err := attempt()
 		if _, lasting := errors.AsType[LastingError](err); err == nil || lasting || ctx.Err() != nil {
 			return err
 		}
-		ReportOutage(out, err)
+		if since.IsZero() {
+			since = time.Now()
+		}
+		out.Error(component.OutageError{Err: err, Since: since})
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
@@ -45,9 +49,9 @@ func Retry(ctx context.Context, out component.Reporter, attempt func() error) er
 	}
 }
 
-// ReportOutage reports a fault that is being waited out.
+// ReportOutage reports a fault that a spout is waiting out.
 func ReportOutage(out component.Reporter, err error) {
-	out.Error(fmt.Errorf("%w; trying again", err))
+	out.Error(component.OutageError{Err: err, Since: time.Now()})
 }
 
 // Every calls work at an interval, from a goroutine of its own. stop cancels it and waits for it.
