@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,8 +14,10 @@ import (
 
 	"rainband/daemon/internal/bundle"
 	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/connector"
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/nimbus/files"
+	"rainband/daemon/internal/topology"
 )
 
 func init() { register(submitCommand, updateCommand) }
@@ -63,7 +66,13 @@ func (d *deployment) run(ctx context.Context, client *api.Client, args []string)
 	if err != nil {
 		return exitError{exitBadInput, err}
 	}
-	version, err := files.Fit(source.Topology, builtins(), files.Folder{Dir: source.Dir, Bundled: listing.HasMatch})
+	daemons, err := client.Cluster(ctx)
+	if err != nil {
+		return err
+	}
+	version, err := files.Fit(source.Topology, builtins(), files.Folder{
+		Dir: source.Dir, Bundled: listing.HasMatch, Local: isThisMachine(daemons), Temporary: source.Temporary,
+	})
 	if err != nil {
 		return exitError{exitBadInput, err}
 	}
@@ -77,7 +86,33 @@ func (d *deployment) run(ctx context.Context, client *api.Client, args []string)
 	if d.Version = &version; d.Inactive {
 		d.done = "ready, and inactive"
 	}
-	return d.carryOut(ctx, client, name, d.done)
+	if err := d.carryOut(ctx, client, name, d.done); err != nil {
+		return err
+	}
+	pointToOutputs(ctx, client, version.Topology)
+	return nil
+}
+
+// pointToOutputs says where relative outputs go, since that is not where `run` puts them.
+func pointToOutputs(ctx context.Context, client *api.Client, top *topology.Topology) {
+	for _, c := range top.Components {
+		path := c.With.Text("path")
+		if c.Role != topology.Bolt || path == "" || filepath.IsAbs(path) || connector.FromEnvironment(path) {
+			continue
+		}
+		status, _ := client.Status(ctx, top.Name) // the change is done, whether or not this can be told
+		for _, w := range status.Workers {
+			if w.DataDir != "" && slices.Contains(w.Tasks, c.FirstTask) {
+				progressf("%s writes %s on %s", c.ID, filepath.Join(w.DataDir, path), w.Host)
+			}
+		}
+	}
+}
+
+// isThisMachine says whether a cluster can be reached only over loopback, and so has no other machine.
+func isThisMachine(daemons api.Cluster) bool {
+	return !slices.ContainsFunc(daemons.Nimbuses, func(n api.Nimbus) bool { return isElsewhere(n.Address) }) &&
+		!slices.ContainsFunc(daemons.Supervisors, func(s api.Supervisor) bool { return isElsewhere(s.Address) })
 }
 
 // upload packs a topology and gives Nimbus the bundle. It returns the bundle's hash.

@@ -30,6 +30,7 @@ func openClusterWorker(
 		return nil, err
 	}
 	options.Tasks, options.Network, options.DataDir = spec.Worker.Tasks, network, spec.DataDir
+	options.Bundled = true
 	options.Factory = lastingOutputs{factory{clusterDRPC(spec.CredentialFile)}, spec.DataDir}
 	if err := storage.Attach(&options); err != nil {
 		return nil, err

@@ -72,6 +72,15 @@ func (c *content) startsWith(want fingerprint, pulse func()) (bool, error) {
 	return found.fingerprint() == want, err
 }
 
+// verify is startsWith, with errChanged for a no.
+func (c *content) verify(want fingerprint, pulse func()) error {
+	same, err := c.startsWith(want, pulse)
+	if err == nil && !same {
+		return errChanged
+	}
+	return err
+}
+
 // stamp changes whenever a file is written to.
 func stamp(info os.FileInfo) string {
 	return fmt.Sprintf("%d/%d/%d", inode(info), info.Size(), info.ModTime().UnixNano())

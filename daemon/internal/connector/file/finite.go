@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
@@ -31,18 +32,45 @@ func openFinite(t *turn) (input, error) {
 	if f.waiting, err = listFinite(t); err != nil {
 		return nil, unreadable(connector.Path(t.task, t.with.Text("path")), err)
 	}
-	present := map[string]bool{}
+	present := map[string]os.FileInfo{}
 	for _, file := range f.waiting {
 		f.total += file.info.Size()
-		present[file.path] = true
+		present[file.path] = file.info
 	}
+	f.position.Files = nil
 	for _, at := range start.Files {
 		path := connector.Path(t.task, at.Path)
-		if f.cursors[path] = at; !present[path] && at.Finished == "" {
-			return nil, unreadable(path, errors.New("it was partly read, and is no longer among the input; put it back, or start afresh without the saved position"))
+		switch err := stillFits(path, present[path], at); {
+		case err == nil:
+			f.cursors[path], f.position.Files = at, append(f.position.Files, at)
+		case t.task.RereadsChanged && filepath.IsLocal(at.Path) && (errors.Is(err, errChanged) || errors.Is(err, errGone)):
+			t.task.Log.Info(at.Path + " has changed with this version, so its position is forgotten")
+		default:
+			return nil, unreadable(path, err)
 		}
 	}
 	return f, nil
+}
+
+var errGone = errors.New("it was partly read, and is no longer among the input; put it back, or start afresh without the saved position")
+
+// stillFits checks a saved cursor at the start, while an update can still go back. info is nil for a file that is gone.
+func stillFits(path string, info os.FileInfo, at *cursor) error {
+	switch {
+	case info == nil && at.Finished == "":
+		return errGone
+	case info == nil || at.Finished == stamp(info):
+		return nil
+	}
+	opened, err := openContent(path)
+	if err != nil {
+		return err
+	}
+	defer opened.close()
+	if opened.zipped && !filepath.IsLocal(at.Path) { // of any size, so it may outlast the start timeout
+		return nil
+	}
+	return opened.verify(at.Print, func() {})
 }
 
 func listFinite(t *turn) ([]listed, error) {
@@ -103,11 +131,7 @@ func (f *finite) open(file listed, at *cursor) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	same, err := opened.startsWith(at.Print, f.pulse)
-	if err == nil && !same {
-		err = errChanged
-	}
-	if err != nil {
+	if err := opened.verify(at.Print, f.pulse); err != nil {
 		opened.close()
 		return nil, err
 	}

@@ -64,7 +64,9 @@ func TestAChangedFileIsNoticed(t *testing.T) {
 				saved := f.open().want(strings.Fields(whole)...).stop()
 				f.write("in", pack(changed))
 				f.touch("in", 1e9)
-				f.open(saved).wantFault("truncated or replaced")
+				if _, err := f.tryOpen(0, 1, saved); err == nil || !strings.Contains(err.Error(), "truncated or replaced") {
+					t.Errorf("opening gave the error %v", err)
+				}
 			}
 		})
 	}

@@ -97,13 +97,18 @@ func (f *folder) open(saved ...component.Position) *life { return f.openTask(0, 
 
 func (f *folder) openTask(index, count int, saved []component.Position) *life {
 	f.t.Helper()
+	l, err := f.tryOpen(index, count, saved...)
+	f.must(err)
+	return l
+}
+
+func (f *folder) tryOpen(index, count int, saved ...component.Position) (*life, error) {
 	l := &life{folder: f, spout: &spout{with: f.with}}
 	_, err := l.spout.Open(f.t.Context(), &component.Task{
 		Index: index, Count: count, Dir: f.dir, DataDir: f.dir, Positions: saved, MaxMessageBytes: 1 << 10,
 		Outputs: map[string][]string{component.DefaultStream: f.fields}, Log: slog.New(slog.DiscardHandler),
 	}, l)
-	f.must(err)
-	return l
+	return l, err
 }
 
 func (l *life) Emit(emission component.Emission, _ []component.RecordID) [][]int {

@@ -18,10 +18,13 @@ import (
 	"rainband/shell-adapters/lines"
 )
 
+// Name is what a topology calls the bolt.
+const Name = "stdout"
+
 // Builtins declares the bolt.
 func Builtins() []component.Builtin {
 	return []component.Builtin{{
-		Name:    "stdout",
+		Name:    Name,
 		Help:    "Prints one JSON object for each tuple.",
 		Outputs: connector.NoOutputs,
 		NewBolt: func(component.Options) component.Bolt { return &bolt{} },

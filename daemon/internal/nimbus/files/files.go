@@ -19,10 +19,14 @@ type Folder struct {
 	Dir string
 	// Bundled says whether the bundle holds a path relative to Dir.
 	Bundled func(path string) bool
+	// Local says that the cluster is this machine, so that its tasks can read a file where it is.
+	Local bool
+	// Temporary says that Dir is an unpacked bundle, which will be gone when they do.
+	Temporary bool
 }
 
 // Fit returns a version, without its bundle, in which every path means the same wherever its task
-// runs. An input is in the bundle, shared or placed. An output is shared, or keeps its task on one
+// runs. An input is in the bundle, shared, placed or local. An output is shared, or keeps its task on one
 // machine; see also [AnchorOutputs]. The error lists all that does not fit.
 func Fit(top *topology.Topology, builtins []component.Builtin, folder Folder) (cluster.Version, error) {
 	fitted := *top
@@ -87,7 +91,16 @@ func (f Folder) fitInput(c *topology.Component, path string) (fitted, sticky str
 	case outside && len(c.Placement) > 0:
 		return path, "it reads " + path, nil
 	}
+	if f.readsInPlace(c, path) {
+		if !isOutside(path) {
+			path = filepath.Join(f.Dir, path)
+		}
+		return path, "it reads " + path, nil
+	}
 	if relative := f.relative(path); f.Bundled(relative) {
+		if !f.Local && isFollowed(c, path) {
+			return "", "", fmt.Errorf("the bundle's copy of %s would never grow; to follow it, give its full path with `shared: true` or `placement`", path)
+		}
 		return relative, "", nil
 	}
 	if !isOutside(path) {
@@ -95,8 +108,21 @@ func (f Folder) fitInput(c *topology.Component, path string) (fitted, sticky str
 			"leaves out; bring it in, or give its full path with `shared: true` or `placement`", path)
 	}
 	return "", "", fmt.Errorf("%s is not in the bundle, so the machine that runs the task may not have it. Move it into the "+
-		"topology's folder; or add `shared: true` under `with` if every machine sees the same file there, as under "+
-		"`rainband dev`; or name its machine with `placement: {host: NAME}`", path)
+		"topology's folder; or add `shared: true` under `with` if every machine sees the same file there; "+
+		"or name its machine with `placement: {host: NAME}`", path)
+}
+
+// readsInPlace says whether a local cluster reads an input where it is: one from outside the folder,
+// or one that is followed, since a bundle's copy would never grow.
+func (f Folder) readsInPlace(c *topology.Component, path string) bool {
+	if strings.HasPrefix(path, "${env:") || !filepath.IsLocal(f.relative(path)) {
+		return f.Local && (isOutside(path) || !f.Temporary)
+	}
+	return f.Local && !f.Temporary && isFollowed(c, path)
+}
+
+func isFollowed(c *topology.Component, path string) bool {
+	return c.With.Bool("follow") && path == c.With.Text("path")
 }
 
 func (f Folder) relative(path string) string {

@@ -16,6 +16,7 @@ func TestFit(t *testing.T) {
 		role           topology.Role
 		path           string
 		shared, sticky bool
+		local, follow  bool
 		placement      map[string]string
 		want, refusal  string
 	}{
@@ -28,6 +29,11 @@ func TestFit(t *testing.T) {
 		{role: topology.Spout, path: "ignored.txt", shared: true, refusal: ".rainbandignore"},
 		{role: topology.Spout, path: "-", shared: true, refusal: "stdin"},
 		{role: topology.Spout, path: "/dev/stdin", placement: placed, refusal: "stdin"},
+		{role: topology.Spout, path: "in.txt", follow: true, refusal: "never grow"},
+		{role: topology.Spout, path: "in.txt", local: true, want: "in.txt"},
+		{role: topology.Spout, path: "in.txt", local: true, follow: true, want: "/project/in.txt", sticky: true},
+		{role: topology.Spout, path: "../in.txt", local: true, want: "/in.txt", sticky: true},
+		{role: topology.Spout, path: "${env:HOME}/in.txt", local: true, want: "${env:HOME}/in.txt", sticky: true},
 		{role: topology.Bolt, path: "out/a.jsonl", want: "/lasting/out/a.jsonl", sticky: true},
 		{role: topology.Bolt, path: "/data/a.jsonl", want: "/data/a.jsonl", sticky: true},
 		{role: topology.Bolt, path: "/data/a.jsonl", shared: true, want: "/data/a.jsonl"},
@@ -35,8 +41,9 @@ func TestFit(t *testing.T) {
 	} {
 		c := &topology.Component{
 			ID: "c", Role: test.role, Use: "file", Placement: test.placement,
-			With: component.Options{"path": test.path, "shared": test.shared},
+			With: component.Options{"path": test.path, "shared": test.shared, "follow": test.follow},
 		}
+		folder.Local = test.local
 		version, err := Fit(&topology.Topology{Components: []*topology.Component{c}}, file.Builtins(), folder)
 		if test.refusal != "" {
 			if err == nil || !strings.Contains(err.Error(), test.refusal) {

@@ -17,6 +17,9 @@ import (
 // MaxMessageBytes is how much of one entry is kept.
 const MaxMessageBytes = 64 << 10
 
+// Printed is the level of what a `stdout` bolt prints. It is output, so no log level hides it.
+const Printed = slog.LevelError + 100
+
 // Place says where a worker logs.
 type Place struct {
 	// Dir is the topology's folder.
@@ -94,6 +97,9 @@ func (h handler) Handle(_ context.Context, record slog.Record) error {
 		return true
 	})
 	h.line.Level, h.line.Message = record.Level.String(), record.Message+h.line.Message
+	if record.Level == Printed {
+		h.line.Level = "STDOUT"
+	}
 	return h.add(h.line)
 }
 

@@ -43,7 +43,6 @@ type Worker interface {
 type Opener func(ctx context.Context, spec Spec, network worker.Network, storage *Storage, log *slog.Logger) (Worker, error)
 
 // Serve is the life of a worker process. stop closes the worker in order, and force gives up on that.
-// It takes over the process's stdout.
 func Serve(stop, force context.Context, folder Folder, open Opener) error {
 	// The lock is left to the system, since its release tells the supervisor that the process is gone.
 	lock, err := durable.LockDir(string(folder))
@@ -67,11 +66,6 @@ func serve(stop, force context.Context, folder Folder, open Opener) error {
 	defer file.Close()
 	log := file.Logger(slog.LevelInfo)
 	log.Info("the worker is starting", "worker", spec.Worker.ID, "version", spec.Assignment.Version.Number)
-	finishStdout, err := captureStdout(file)
-	if err != nil {
-		return err
-	}
-	defer finishStdout()
 	credential, err := auth.Load(spec.CredentialFile)
 	if err != nil {
 		return err
