@@ -1,8 +1,6 @@
 package testkit
 
 import (
-	"net"
-	"sync"
 	"testing"
 	"time"
 )
@@ -19,21 +17,5 @@ func WaitFor(tb testing.TB, what string, condition func() bool) {
 			tb.Fatalf("gave up waiting for %s after %s", what, Patience)
 		}
 		time.Sleep(pause)
-	}
-}
-
-var givenPorts sync.Map
-
-// FreePort returns a loopback TCP port that is free now, and never the same one twice.
-func FreePort(tb testing.TB) int {
-	tb.Helper()
-	for {
-		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-		check(tb, err)
-		address, _ := listener.Addr().(*net.TCPAddr)
-		check(tb, listener.Close())
-		if _, given := givenPorts.LoadOrStore(address.Port, true); !given {
-			return address.Port
-		}
 	}
 }
