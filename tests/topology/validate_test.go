@@ -196,3 +196,9 @@ bolts:
 	copied, err := os.ReadFile(kept[1] + "/copy.txt")
 	want(t, []any{string(copied), err}, []any{"one\n", nil})
 }
+
+func TestBothSpellingsOfVersionAgree(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, nil)
+	p.MustRun("--version").WantStdout(p.MustRun("version").WantStdout("rainband version ").Stdout)
+}

@@ -47,6 +47,7 @@ func Main(stop, force context.Context, args []string) int {
 	root := &cobra.Command{
 		Use:              "rainband",
 		Short:            "Stream topologies with spouts and bolts in any language",
+		Version:          buildVersion(),
 		SilenceUsage:     true,
 		SilenceErrors:    true,
 		PersistentPreRun: func(*cobra.Command, []string) { accepted = true },

@@ -4,12 +4,14 @@
 package drpc
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -94,7 +96,8 @@ func (b *Broker) start(name, args string) (*call, *CallError) {
 	defer b.mu.Unlock()
 	f := b.functions[name]
 	if f == nil {
-		return nil, failed("no running topology serves the function %.100q; there are %q", name, slices.Sorted(maps.Keys(b.functions)))
+		served := cmp.Or(strings.Join(slices.Sorted(maps.Keys(b.functions)), ", "), "none")
+		return nil, failed("no running topology serves the function %.100q; those that are served: %s", name, served)
 	}
 	if len(b.calls) >= b.limits.Calls {
 		return nil, &CallError{"SERVER_BUSY", fmt.Sprintf("%d calls are under way (drpc.queue.size)", len(b.calls)), http.StatusServiceUnavailable}
