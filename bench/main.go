@@ -38,6 +38,7 @@ var benchmarks = []benchmark{
 	{"redis", "Redis", benchRedis},
 	{"sql", "SQLite and PostgreSQL", benchSQL},
 	{"drpc", "A DRPC call", benchDRPC},
+	{"observe", "Word count while it is watched", benchObserve},
 	{"idle", "Idle Nimbus and Supervisor", benchIdle},
 	{"scheduler", "Planning 50,000 tasks on 1,000 supervisors", benchScheduler},
 }

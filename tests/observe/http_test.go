@@ -146,11 +146,11 @@ bolts:
   print: {use: stdout, inputs: [upper]}
 `)
 	s.process = s.Start("run", "--ui")
+	s.process.WaitFor("the run to be ready", func() bool { status, _ := s.ask("GET", "/readyz", ""); return status == http.StatusOK })
 	s.awaitSeries(
 		`rainband_emitted_total{component="upper",stream="default",task="3",topology="job"} 3`,
 		`rainband_complete_latency_seconds_count{component="lines",task="1",topology="job"} 3`,
 	)
-	s.want(http.StatusOK, "GET", "/readyz", "")
 	s.want(http.StatusOK, "POST", "/api/v1/topology/job/deactivate", "")
 	s.wantFields("topology/job/logconfig", "namedLoggerLevels={}")
 	s.awaitSeries(`rainband_topology_status{status="INACTIVE",topology="job"} 1`)

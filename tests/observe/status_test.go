@@ -20,7 +20,8 @@ bolts:
 	// A loaded machine oversleeps, so the upper bound is waited for.
 	got := s.await("about 50 ms a tuple in the slow bolt", func(got status) bool {
 		slow := got.of("slow")
-		return got.Diagnosis.Bottleneck == "slow" && slow.Total.Acked > 20 && slow.Execute.Mean < 0.075 && slow.Queued > 0 && got.of("first").Blocked > 0.5
+		return got.Diagnosis.Bottleneck == "slow" && slow.Total.Acked > 20 && slow.Execute.Mean < 0.075 && slow.Queued > 0 &&
+			got.of("first").Blocked > 0.5 && got.of("numbers").Blocked > 0.5
 	})
 	if mean := got.of("slow").Execute.Mean; mean < 0.045 {
 		t.Errorf("a bolt that sleeps for 50 ms is said to take %f s", mean)

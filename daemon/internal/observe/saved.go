@@ -64,7 +64,7 @@ func (c savedControls) DeadLetters(ctx context.Context, name, after string, limi
 		return Letters{}, err
 	}
 	page, err := saved.Letters(ctx, name, last, limit)
-	letters := Letters{Total: page.Total, Letters: []Letter{}, More: page.More, Gaps: page.Gaps}
+	letters := Letters{Total: page.Total, Letters: []Letter{}, More: page.More && page.Total > len(page.Letters), Gaps: page.Gaps}
 	for _, l := range page.Letters {
 		text := strings.ToValidUTF8(string(l.Tuple)+string(l.Raw), "\uFFFD")
 		letters.Letters = append(letters.Letters,

@@ -92,6 +92,15 @@ func (b *boltLife) timedPublish(publication component.Publication) error {
 	return b.publisher.Publish(b.ctx, publication)
 }
 
+// sleepPaced counts a wait for a full queue as blocked, however far downstream that queue is.
+func (s *spoutLife) sleepPaced(pace *pacer, until time.Time) {
+	if pace.heldBack {
+		s.blocked.Add(1)
+		defer s.blocked.Add(-1)
+	}
+	s.sleep(timerAt(until))
+}
+
 // oldest returns how long the bolt has had the oldest tuple that it has not settled.
 func (b *boltLife) oldest() time.Duration {
 	for _, d := range b.held.deliveries {

@@ -26,6 +26,8 @@ type pacer struct {
 	periodStart, nextStep time.Time
 	// ackedBefore counts the acks before this period, and ackedLately those of the last one.
 	ackedBefore, ackedLately uint64
+	// heldBack says that this turn was refused for a full queue.
+	heldBack bool
 }
 
 func newPacer(t *task) *pacer {
@@ -60,6 +62,7 @@ func (p *pacer) admit(want int, now time.Time) (allowed int, retry time.Time) {
 	case room > 0:
 		return min(want, room), retry
 	case slices.ContainsFunc(p.queues, (*account).full):
+		p.heldBack = true
 		return 0, now.Add(pacePause)
 	case now.Before(p.nextStep):
 		return 0, p.nextStep

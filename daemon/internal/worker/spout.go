@@ -98,6 +98,7 @@ func (s *spoutLife) drive() error {
 			return err
 		}
 		var want int
+		pace.heldBack = false
 		if s.active && ending == 0 && mayEmit {
 			var paced time.Time
 			want, paced = pace.admit(size.limit, time.Now())
@@ -106,7 +107,7 @@ func (s *spoutLife) drive() error {
 		request := s.origin.request(want)
 		if request.Max+len(request.Acks)+len(request.Fails) == 0 {
 			s.endIfSettled(ending)
-			s.sleep(timerAt(retry))
+			s.sleepPaced(pace, retry)
 			continue
 		}
 		began := time.Now()
