@@ -30,6 +30,7 @@ type peers struct {
 	// to trees that are open when contact resumes, so all trees are failed then.
 	dropped             map[string]bool
 	busyHeard, busyTold time.Time
+	met                 bool
 }
 
 func newPeers() peers {
@@ -107,6 +108,14 @@ func (w *Worker) allUp() bool {
 	return len(p.homes)+len(w.local) >= len(w.owners)
 }
 
+// hasMetPeers reports whether every other task has been within reach. Input that starts sooner is replayed.
+func (w *Worker) hasMetPeers() bool {
+	w.peers.mu.Lock()
+	defer w.peers.mu.Unlock()
+	w.peers.met = w.peers.met || w.allUp()
+	return w.peers.met
+}
+
 // awaitPeers waits until every other task can be reached, and reports false if the worker stopped first.
 func (w *Worker) awaitPeers() bool {
 	for {
@@ -127,6 +136,7 @@ func (w *Worker) awaitPeers() bool {
 // resume repeats what a new peer may have missed.
 func (f *flow) resume(lost bool) {
 	defer f.peers.changed.raise()
+	defer f.changed.raise()
 	if lost || f.rolledBack.Load() {
 		f.loseEverywhere()
 	}

@@ -8,7 +8,7 @@ import (
 
 // Status is a snapshot of a worker and its tasks.
 type Status struct {
-	// Ready says that every task of this worker has opened at least once.
+	// Ready says that every task of this worker has opened, and every peer been reached, at least once.
 	Ready bool `json:"ready"`
 	// Idle says that nothing is queued, in hand, pending or on its way to a peer.
 	Idle bool `json:"idle"`

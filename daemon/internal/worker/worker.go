@@ -201,7 +201,7 @@ func (w *Worker) Describe(task int) (*topology.Component, *component.Task) {
 // Status returns a snapshot.
 func (w *Worker) Status() Status {
 	f := w.flow.Load()
-	status := Status{Ready: true, Idle: true, Ended: !f.rolledBack.Load(), Activity: w.activity.Load()}
+	status := Status{Ready: w.hasMetPeers(), Idle: true, Ended: !f.rolledBack.Load(), Activity: w.activity.Load()}
 	for _, id := range slices.Sorted(maps.Keys(f.tasks)) {
 		t := f.tasks[id]
 		status.Ready = status.Ready && t.opened.Load()
