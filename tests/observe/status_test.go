@@ -70,9 +70,9 @@ bolts:
   count: {run: python3 step.py, state: true, inputs: [{from: fork, fields: [text]}], config: {counts: true, poison: 7}}
 `
 
-func (s *site) awaitCounted() status {
+func (s *site) awaitCounted() {
 	s.t.Helper()
-	return s.await("every record", func(got status) bool {
+	s.await("every record", func(got status) bool {
 		return got.of("numbers").Total.Acked == 1000 && got.of("count").Total.DeadLettered == 1 && got.of("count").Total.Acked == 999
 	})
 }

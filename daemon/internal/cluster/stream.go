@@ -7,8 +7,8 @@ import (
 	"net/http"
 )
 
-// TapPath?worker=ID, with the values of a meter.TapQuery, gets from a supervisor one meter.Tapped a
-// line, until the client leaves or the worker ends.
+// TapPath gets from a supervisor one meter.Tapped a line, until the client leaves or the worker ends.
+// It takes ?worker=ID and the values of a meter.TapQuery.
 const TapPath = "/v1/tap"
 
 // Stream answers with one JSON value a line, each sent at once. An error before the first is a refusal.

@@ -7,10 +7,12 @@ import (
 	"rainband/daemon/internal/worker/meter"
 )
 
-// These belong to the worker, which acts on them.
 type (
+	// TapQuery chooses the tuples that a tap samples.
 	TapQuery = meter.TapQuery
-	Tapped   = meter.Tapped
+	// Tapped is one of them.
+	Tapped = meter.Tapped
+	// LogLevel is the least level that is logged.
 	LogLevel = meter.LogLevel
 )
 

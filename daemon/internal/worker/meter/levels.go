@@ -32,7 +32,7 @@ func ParseLogLevel(logger, level, timeout string) (parsed LogLevel, err error) {
 		parsed.Until = time.Unix(1, 0)
 		return parsed, nil
 	}
-	known := false
+	var known bool
 	if parsed.Level, known = map[string]slog.Level{
 		"all": slog.LevelDebug, "trace": slog.LevelDebug, "debug": slog.LevelDebug, "info": slog.LevelInfo,
 		"warn": slog.LevelWarn, "warning": slog.LevelWarn, "error": slog.LevelError, "fatal": slog.LevelError,
