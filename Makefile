@@ -10,11 +10,12 @@ GO_TEST_FLAGS ?=
 BENCH ?=
 TEXT ?=
 BENCH_FLAGS ?=
+PEER_BENCH := peers,latency,classic,workers,events,10kb,1mb,chain,fan-out,skew
 KILLS ?= 200
 SEED ?= 1
 
 .NOTPARALLEL:
-.PHONY: build demo test test-kills test-go test-python test-node test-ruby bench tools clean help
+.PHONY: build demo test test-kills test-go test-python test-node test-ruby bench bench-peers tools clean help
 .PHONY: lint lint-go lint-python lint-node lint-ruby lint-shell
 
 build: ## Build bin/rainband
@@ -77,6 +78,11 @@ lint-shell:
 bench: build ## Run the benchmarks: make bench [BENCH=name,name] [TEXT=file]
 	@$(need) python3 node ruby ps java javac zookeeper kafka redis postgres python multilang storm
 	RAINBAND_TEST_BINARY=$(CURDIR)/bin/rainband go run ./bench -only '$(BENCH)' -text '$(TEXT)' $(BENCH_FLAGS)
+
+bench-peers: build ## Run Rainband against its peers: make bench-peers [BENCH=name,name] [TEXT=file]
+	@$(need) python3 ps java javac zookeeper python multilang
+	@for peer in storm pyflink bytewax pathway; do $(need) $$peer || echo "$$peer could not be installed, and is not measured" >&2; done
+	RAINBAND_TEST_BINARY=$(CURDIR)/bin/rainband go run ./bench -only '$(or $(BENCH),$(PEER_BENCH))' -text '$(TEXT)' $(BENCH_FLAGS)
 
 tools: ## Set up the test packages and the linters
 	@$(need) $(TEST_TOOLS) golangci python-lint node-lint rubocop shellcheck

@@ -20,9 +20,15 @@ type figure struct {
 	err     error
 }
 
-// contest runs the contestants in turn, round after round, so that a change in the machine's speed reaches them all.
-// It prints their figures and returns them in order.
+// contest prints the contestants' figures and returns them in order.
 func (b *bench) contest(unit unit, contestants ...contestant) []figure {
+	figures := b.rounds(unit, contestants)
+	b.report.table(figures...)
+	return figures
+}
+
+// rounds runs the contestants in turn, round after round, so that a change in the machine's speed reaches them all.
+func (b *bench) rounds(unit unit, contestants []contestant) []figure {
 	figures := make([]figure, len(contestants))
 	rounds := 0
 	for i, c := range contestants {
@@ -38,7 +44,6 @@ func (b *bench) contest(unit unit, contestants ...contestant) []figure {
 			}
 		}
 	}
-	b.report.table(figures...)
 	return figures
 }
 

@@ -70,13 +70,6 @@ func cpuTime(pid int) (time.Duration, error) {
 	if runtime.GOOS != "linux" {
 		return time.ParseDuration(strings.Replace(strings.TrimSpace(firstLine("ps", "-o", "time=", "-p", strconv.Itoa(pid))), ":", "m", 1) + "s")
 	}
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return 0, err
-	}
-	// The program's name may hold anything, so fields are counted from its closing bracket.
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	var user, system int64
-	_, err = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
-	return time.Duration(user+system) * time.Second / 100, err
+	stat, err := readStat(pid)
+	return stat.cpu, err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +53,9 @@ type bench struct {
 	corpus      *corpus
 	report      *report
 	progress    io.Writer
+	// entrants picks the contestants of a race. stormRate is Storm's top rate with Python, once that is known.
+	entrants  *regexp.Regexp
+	stormRate figure
 }
 
 func main() {
@@ -63,13 +67,14 @@ func main() {
 
 func run(args []string, results, progress io.Writer) error {
 	const fewestWords = 10_000
-	b := &bench{report: &report{out: results}, progress: progress}
+	b := &bench{report: &report{out: results}, progress: progress, entrants: regexp.MustCompile("")}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	only := flags.String("only", "", "the benchmarks to run, separated by commas (default: all)")
 	text := flags.String("text", "", "a UTF-8 file to count (default: a generated text)")
 	flags.IntVar(&b.words, "words", 2_000_000, "how many words the text is repeated to")
 	flags.IntVar(&b.runs, "runs", 5, "how often a short contestant is repeated")
 	flags.StringVar(&b.stormConf, "storm-conf", "", "key=value,… to override bench/storm/conf/tuning.yaml")
+	flags.TextVar(b.entrants, "contestants", b.entrants, "in the benchmarks against peers, a pattern for the names of those to run")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -112,8 +117,9 @@ func choose(only string) ([]benchmark, error) {
 	if len(names) == 0 {
 		return benchmarks, nil
 	}
+	all := slices.Concat(benchmarks, peerBenchmarks)
 	var known []string
-	for _, benchmark := range benchmarks {
+	for _, benchmark := range all {
 		known = append(known, benchmark.name)
 	}
 	var chosen []benchmark
@@ -122,7 +128,7 @@ func choose(only string) ([]benchmark, error) {
 		if i < 0 {
 			return nil, fmt.Errorf("there is no benchmark named %q; there are %s", name, strings.Join(known, ", "))
 		}
-		chosen = append(chosen, benchmarks[i])
+		chosen = append(chosen, all[i])
 	}
 	return chosen, nil
 }

@@ -19,6 +19,8 @@ type meter struct {
 	project *testkit.Project
 	in      *input
 	marks   []int
+	// read sets the ends of the warm-up and of the run.
+	warm, last time.Time
 }
 
 // newMeter adds meter.py and its settings to a project.
@@ -52,5 +54,6 @@ func (m *meter) read() (first time.Time, rates []float64) {
 		took := time.Duration(report.Nanos[i] - report.Nanos[i-1])
 		rates = append(rates, float64(m.marks[i]-m.marks[i-1])/took.Seconds())
 	}
+	m.warm, m.last = time.Unix(0, report.Nanos[1]), time.Unix(0, report.Nanos[len(m.marks)-1])
 	return time.Unix(0, report.Nanos[0]), rates
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -45,6 +46,10 @@ func (r *report) heading(title string) {
 	fmt.Fprintf(r.out, "\n## %s\n", title)
 }
 
+func (r *report) caption(text string) {
+	fmt.Fprintf(r.out, "\n%s\n", text)
+}
+
 func (r *report) markdown(header []string, rows [][]string) {
 	escape := strings.NewReplacer("|", `\|`)
 	fmt.Fprintln(r.out)
@@ -59,6 +64,10 @@ func (r *report) markdown(header []string, rows [][]string) {
 func (r *report) table(figures ...figure) {
 	var rows [][]string
 	for _, f := range figures {
+		if errors.Is(f.err, errNotMeasured) {
+			rows = append(rows, []string{f.name, strings.ReplaceAll(f.err.Error(), "\n", ": "), "", ""})
+			continue
+		}
 		if f.err != nil {
 			r.failed = true
 			reason, _, _ := strings.Cut(f.err.Error(), "\n")

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"rainband/tests/testkit"
 )
@@ -33,7 +34,7 @@ func startStorm(t *trial) *stormCluster {
 	for _, folder := range []string{"lib", "lib-worker"} {
 		t.check(os.Symlink(testkit.Path(".tools", "storm", folder), home.Path(folder)))
 	}
-	home.RunProgram("javac", "-proc:none", "-cp", "lib/*", "-d", "classes", "WordCount.java", "LoopbackTransport.java").WantStatus(0)
+	home.RunProgram("javac", "-proc:none", "-cp", "lib/*", "-d", "classes", "WordCount.java", "Job.java", "LoopbackTransport.java").WantStatus(0)
 	t.check(os.Mkdir(home.Path("extlib"), 0o750))
 	home.RunProgram("jar", "cf", "extlib/bench.jar", "-C", "classes", ".").WantStatus(0)
 	home.Write("conf/storm.yaml", home.Read("conf/storm.yaml")+fmt.Sprintf(`
@@ -76,20 +77,31 @@ func (s *stormCluster) showWorkerLogs() {
 	}
 }
 
+// submit packs a project's files and runs a class that submits a topology. It returns when that class was started.
+func (s *stormCluster) submit(p *testkit.Project, options string, args ...string) time.Time {
+	s.t.check(os.CopyFS(s.home.Path("jar", "resources"), os.DirFS(p.Dir)))
+	s.home.RunProgram("jar", "cf", "topology.jar", "-C", "jar", "resources").WantStatus(0)
+	started := time.Now()
+	s.java(append([]string{"-Dstorm.jar=topology.jar", "-Dstorm.options=" + options}, args...)...).Wait().WantStatus(0)
+	return started
+}
+
+// waitForAcks fails unless the spout hears an ack for every line.
+func (s *stormCluster) waitForAcks(p *testkit.Project, in *input) {
+	s.supervisor.WaitFor("Storm to settle every line", func() bool { return p.Read("outcome") != "" })
+	if got, want := p.Read("outcome"), fmt.Sprintf("%d acked, 0 failed", in.lines); got != want {
+		s.t.Fatalf("Storm's spout saw %s, not %s", got, want)
+	}
+}
+
 // onStorm runs the word count with a library's components on Storm, measured from inside after a warm-up.
 func (b *bench) onStorm(name string, lib library) contestant {
 	return contestant{name, 1, func(t *trial) []float64 {
 		p, in := lib.project(t), b.corpus.input(t, b.words/lib.shrink)
 		meter := newMeter(t, p, in)
 		s := startStorm(t)
-		t.check(os.CopyFS(s.home.Path("jar", "resources"), os.DirFS(p.Dir)))
-		s.home.RunProgram("jar", "cf", "topology.jar", "-C", "jar", "resources").WantStatus(0)
-		s.java("-Dstorm.jar=topology.jar", "-Dstorm.options="+b.stormConf,
-			"WordCount", in.path, strconv.Itoa(lib.splits), p.Path("outcome")).Wait().WantStatus(0)
-		s.supervisor.WaitFor("Storm to settle every line", func() bool { return p.Read("outcome") != "" })
-		if got, want := p.Read("outcome"), fmt.Sprintf("%d acked, 0 failed", in.lines); got != want {
-			t.Fatalf("Storm's spout saw %s, not %s", got, want)
-		}
+		s.submit(p, b.stormConf, "WordCount", in.path, strconv.Itoa(lib.splits), p.Path("outcome"))
+		s.waitForAcks(p, in)
 		_, rates := meter.read()
 		return rates
 	}}

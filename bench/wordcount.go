@@ -10,8 +10,9 @@ import (
 
 // The word count, file to split to count, as whole commands.
 
+func plainLoop(_ *trial, in *input) []string { return []string{"python3", "plain.py", in.path} }
+
 func benchWordCount(b *bench) {
-	plainLoop := func(_ *trial, in *input) []string { return []string{"python3", "plain.py", in.path} }
 	figures := b.contest(wordsPerSecond,
 		b.wholeCount("Rainband, Python SDK", rainbandRun("topology.yaml"), nil),
 		b.wholeCount("One plain Python loop", plainLoop, nil),
@@ -21,28 +22,31 @@ func benchWordCount(b *bench) {
 	b.report.atLeast("Python SDK against Storm with pystorm", figures[0].over(figures[2]), 20)
 }
 
+// inLanguage replaces both steps. install puts a step's source file in the project, and returns its command.
+func inLanguage(extension string, install func(t *trial, p *testkit.Project, source string) string) func(*trial, *testkit.Project) {
+	return func(t *trial, p *testkit.Project) {
+		t.editTopology(p, "python3 split.py", install(t, p, testkit.Path("examples", "languages", "split"+extension)))
+		t.editTopology(p, "python3 count.py", install(t, p, testkit.Path("bench", "components", "languages", "count"+extension)))
+	}
+}
+
+func script(t *trial, p *testkit.Project, source string) string {
+	t.add(p, filepath.Base(source), source)
+	return map[string]string{".js": "node ", ".rb": "ruby "}[filepath.Ext(source)] + filepath.Base(source)
+}
+
+func compiled(_ *trial, p *testkit.Project, source string) string {
+	name := strings.TrimSuffix(filepath.Base(source), ".go")
+	p.RunProgram("go", "-C", testkit.Path(), "build", "-o", p.Path(name), source).WantStatus(0)
+	return "./" + name
+}
+
 func benchSDKs(b *bench) {
-	// inLanguage replaces both steps. install puts a step's source file in the project, and returns its command.
-	inLanguage := func(name, extension string, install func(t *trial, p *testkit.Project, source string) string) contestant {
-		return b.wholeCount(name, rainbandRun("topology.yaml"), func(t *trial, p *testkit.Project) {
-			t.editTopology(p, "python3 split.py", install(t, p, testkit.Path("examples", "languages", "split"+extension)))
-			t.editTopology(p, "python3 count.py", install(t, p, testkit.Path("bench", "components", "languages", "count"+extension)))
-		})
-	}
-	script := func(t *trial, p *testkit.Project, source string) string {
-		t.add(p, filepath.Base(source), source)
-		return map[string]string{".js": "node ", ".rb": "ruby "}[filepath.Ext(source)] + filepath.Base(source)
-	}
-	compiled := func(_ *trial, p *testkit.Project, source string) string {
-		name := strings.TrimSuffix(filepath.Base(source), ".go")
-		p.RunProgram("go", "-C", testkit.Path(), "build", "-o", p.Path(name), source).WantStatus(0)
-		return "./" + name
-	}
 	figures := b.contest(wordsPerSecond,
 		b.wholeCount("Python", rainbandRun("topology.yaml"), nil),
-		inLanguage("Node", ".js", script),
-		inLanguage("Go", ".go", compiled),
-		inLanguage("Ruby", ".rb", script),
+		b.wholeCount("Node", rainbandRun("topology.yaml"), inLanguage(".js", script)),
+		b.wholeCount("Go", rainbandRun("topology.yaml"), inLanguage(".go", compiled)),
+		b.wholeCount("Ruby", rainbandRun("topology.yaml"), inLanguage(".rb", script)),
 	)
 	b.report.atLeast("Node against Python", figures[1].over(figures[0]), 1)
 	b.report.atLeast("Go against Python", figures[2].over(figures[0]), 1)

@@ -105,7 +105,7 @@ set_up() {
     java) system default-jre-headless has java ;;
     javac) system default-jdk-headless has javac ;;
     zookeeper) [[ -n ${ZOOKEEPER_CLASSPATH:-} ]] || system zookeeper test -f /usr/share/java/zookeeper.jar ;;
-    python | python-lint) pinned "$1" "$(python3 --version) $(<"scripts/pins/$1.txt")" install_virtualenv ;;
+    python | python-lint | pyflink | bytewax | pathway) pinned "$1" "$(python3 --version) $(<"scripts/pins/$1.txt")" install_virtualenv ;;
     multilang) pinned multilang "$STORM_VERSION" install_multilang ;;
     storm) pinned storm "$STORM_VERSION $(<scripts/pins/storm.pom.xml)" install_storm ;;
     kafka) pinned kafka "$(<scripts/pins/kafka.pom.xml)" install_kafka ;;

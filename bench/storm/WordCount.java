@@ -28,7 +28,7 @@ public class WordCount {
 
     static class Python extends ShellBolt implements IRichBolt {
         Python(String script) {
-            super("python3", script);
+            super(("python3 " + script).split(" "));
         }
 
         @Override

@@ -1,0 +1,195 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"rainband/tests/testkit"
+)
+
+// step is a function of components/peers/job.py, from one text to any number of them.
+type step struct {
+	Function string `json:"function"`
+	Tasks    int    `json:"tasks"`
+	Keyed    bool   `json:"keyed"`
+}
+
+// job is job.json: lines from a file or a port, some steps, and a count of what comes out of the last.
+type job struct {
+	Steps []step `json:"steps"`
+	Dir   string `json:"dir"`
+	Input string `json:"input"`
+	Port  int    `json:"port"`
+	Lines int    `json:"lines"`
+	// InFlight is how many lines a peer takes at once: its batch or bundle, or what Storm's spout may have pending.
+	InFlight int `json:"in_flight"`
+}
+
+func (j job) project(t *trial) *testkit.Project {
+	p := t.project("peers")
+	j.Dir = p.Dir
+	settings, err := json.Marshal(j)
+	t.check(err)
+	p.Write("job.json", string(settings))
+	t.add(p, "meter.py", testkit.Path("bench", "components", "meter.py"))
+	return p
+}
+
+// withCount returns the steps, and the count after them.
+func (j job) withCount() []step { return append(slices.Clone(j.Steps), step{"count", 1, true}) }
+
+// engine is a system that can run any job.
+type engine struct {
+	name string
+	// tool is the folder of .tools that it needs.
+	tool string
+	// jvm engines take many seconds to start, and so run less often.
+	jvm bool
+	// atEnd engines read the folder parts/, and have their counts only at the end. The others count through meter.py.
+	atEnd bool
+	// presplit engines have no operator that splits a text, and get a word on each line.
+	presplit bool
+	start    func(*trial, *testkit.Project, job) running
+}
+
+// running is a started job.
+type running struct {
+	*testkit.Process
+	since time.Time
+	usage *usage
+	// finish waits until a job that reads a file has ended well.
+	finish func(*input)
+}
+
+func startCommand(t *trial, p *testkit.Project, argv ...string) running {
+	since := time.Now()
+	process := p.StartProgram(argv[0], argv[1:]...)
+	return running{process, since, watchUsage(t, process.PID()), func(*input) { process.Wait().WantStatus(0) }}
+}
+
+func (b *bench) enter(e engine, run func(*trial) [][]float64) entrant {
+	entry := entrant{name: e.name, runs: min(b.runs, max(3, b.runs/2)), run: run}
+	if e.jvm {
+		entry.runs = max(1, b.runs/3)
+	}
+	if _, err := os.Stat(testkit.Path(".tools", e.tool, ".pin")); err != nil {
+		entry.absent = errors.Join(errNotMeasured, fmt.Errorf(".tools/%s is not installed", e.tool))
+	}
+	return entry
+}
+
+var rainbandEngine = engine{name: "Rainband, Python SDK", tool: "python", start: func(t *trial, p *testkit.Project, j job) running {
+	spout := map[string]any{"use": "file", "with": map[string]any{"path": j.Input}}
+	if j.Port != 0 {
+		spout = map[string]any{"pipe": fmt.Sprintf("bash -c 'exec cat </dev/tcp/127.0.0.1/%d'", j.Port), "outputs": []string{"line"}}
+	}
+	bolts, from := map[string]any{}, "lines"
+	for i, s := range j.withCount() {
+		var input any = from
+		if s.Keyed {
+			input = map[string]any{"from": from, "fields": []string{"line"}}
+		}
+		from = s.Function + strconv.Itoa(i)
+		bolt := map[string]any{"run": "python3 rainband_step.py " + s.Function, "parallelism": s.Tasks, "inputs": []any{input}}
+		if i < len(j.Steps) {
+			bolt["outputs"] = []string{"line"}
+		}
+		bolts[from] = bolt
+	}
+	topology, err := json.Marshal(map[string]any{"name": "job", "spouts": map[string]any{"lines": spout}, "bolts": bolts})
+	t.check(err)
+	p.Write("topology.yaml", string(topology))
+	return startCommand(t, p, testkit.Binary(t), "run", "topology.yaml")
+}}
+
+// stormEngine gives each step the program that Job.java is to run. tuning comes on top of tuning.yaml.
+func (b *bench) stormEngine(name string, program func(*trial, *testkit.Project, *step) string, tuning ...string) engine {
+	return engine{name: "Apache Storm, " + name, tool: "storm", jvm: true, start: func(t *trial, p *testkit.Project, j job) running {
+		args := []string{"Job", j.Input, p.Path("outcome")}
+		if j.Port != 0 {
+			args[1] = strconv.Itoa(j.Port)
+		}
+		for _, s := range j.withCount() {
+			command := program(t, p, &s)
+			args = append(args, fmt.Sprintf("%d %t %s", s.Tasks, s.Keyed, command))
+		}
+		options := slices.Concat([]string{fmt.Sprint("topology.max.spout.pending=", min(j.InFlight, 1000))}, tuning, strings.Fields(b.stormConf))
+		s := startStorm(t)
+		usage := watchUsage(t, s.nimbus.PID(), s.supervisor.PID())
+		since := s.submit(p, strings.Join(options, ","), args...)
+		return running{s.supervisor, since, usage, func(in *input) { s.waitForAcks(p, in) }}
+	}}
+}
+
+func pystormProgram(_ *trial, _ *testkit.Project, s *step) string {
+	return "pystorm_step.py " + s.Function
+}
+
+// stormPyProgram knows only the word count, as does javaProgram.
+func stormPyProgram(t *trial, p *testkit.Project, s *step) string {
+	script := s.Function + ".py"
+	t.add(p, script, testkit.Path("bench", "components", stormPy.folder, script))
+	t.add(p, "storm.py", testkit.StormLibraries(t)+"/storm.py")
+	if s.Function == "split" {
+		s.Tasks = stormPy.splits
+	}
+	return script
+}
+
+func javaProgram(_ *trial, p *testkit.Project, s *step) string {
+	return map[string]string{"split": "Split", "count": "Count " + p.Path("meter.json")}[s.Function]
+}
+
+// pythonPeer runs in a virtual environment of its own.
+func pythonPeer(e engine, argv func(*trial) []string) engine {
+	e.start = func(t *trial, p *testkit.Project, _ job) running {
+		bin := testkit.Path(".tools", e.tool, "bin")
+		p.PrependPath(bin)
+		p.Env = slices.DeleteFunc(p.Env, func(setting string) bool { return strings.HasPrefix(setting, "PATHWAY_") })
+		p.Setenv("PYTHONPATH", p.Dir)
+		// Without this, a local Flink runs all "process" workers as threads of the client, on one core.
+		p.Setenv("_python_worker_execution_mode", "process")
+		return startCommand(t, p, append([]string{"env"}, argv(t)...)...)
+	}
+	return e
+}
+
+func flinkEngine(mode string) engine {
+	return pythonPeer(engine{name: "PyFlink, " + mode + " mode", tool: "pyflink", jvm: true}, func(*trial) []string {
+		return []string{"python3", "pyflink_job.py", mode}
+	})
+}
+
+var (
+	flinkProcess = flinkEngine("process")
+	flinkThread  = flinkEngine("thread")
+
+	bytewaxOne = pythonPeer(engine{name: "Bytewax, one process", tool: "bytewax", atEnd: true}, func(*trial) []string {
+		return []string{"python3", "-m", "bytewax.run", "bytewax_job"}
+	})
+	bytewaxTwo = pythonPeer(engine{name: "Bytewax, two processes", tool: "bytewax", atEnd: true}, func(t *trial) []string {
+		run := fmt.Sprintf("python3 -m bytewax.run bytewax_job -a '127.0.0.1:%d;127.0.0.1:%d' -i", testkit.FreePort(t), testkit.FreePort(t))
+		return []string{"sh", "-c", fmt.Sprintf("%s 0 & %s 1 && wait $!", run, run)}
+	})
+
+	pathwayOne = pythonPeer(engine{name: "Pathway, Python functions, one process", tool: "pathway", atEnd: true}, func(*trial) []string {
+		return []string{"python3", "pathway_job.py", "python"}
+	})
+	pathwayTwo = pythonPeer(engine{name: "Pathway, Python functions, two processes", tool: "pathway", atEnd: true}, func(t *trial) []string {
+		// These are the settings of `pathway spawn -n 2`, which would itself stay in memory as a third process.
+		run := "python3 pathway_job.py python"
+		return []string{
+			"PATHWAY_PROCESSES=2", "PATHWAY_RUN_ID=bench", fmt.Sprint("PATHWAY_FIRST_PORT=", testkit.FreePort(t)),
+			"sh", "-c", fmt.Sprintf("PATHWAY_PROCESS_ID=0 %s & PATHWAY_PROCESS_ID=1 %s && wait $!", run, run),
+		}
+	})
+	pathwayNative = pythonPeer(
+		engine{name: "Pathway, native operators (no Python), given split words", tool: "pathway", atEnd: true, presplit: true},
+		func(*trial) []string { return []string{"PATHWAY_THREADS=2", "python3", "pathway_job.py", "native"} })
+)
