@@ -200,8 +200,7 @@ func (b *classicBolt) emit(m *message) error {
 	}
 	tasks := b.out.Emit(emission, component.Anchoring{All: b.anchors, Untracked: len(b.anchors) == 0})
 	if emission.WantTasks {
-		b.asksForTasks = true
-		b.child.writer.sendTasks(tasks[0])
+		b.asksForTasks = b.child.taskIDs.answer(tasks[0])
 	}
 	return nil
 }

@@ -44,6 +44,7 @@ type child struct {
 	reader   *protocol.Reader
 	writer   *writer
 	pidDir   string
+	taskIDs  taskIDs // belongs to the reading goroutine
 
 	// Owned by the reading goroutine.
 	current    message
@@ -74,6 +75,9 @@ func startChild(ctx context.Context, argv []string, role string, task *component
 	accepted, err := c.handshake(role)
 	if err != nil {
 		return nil, nil, c.abandon(err)
+	}
+	if accepted == nil {
+		c.taskIDs = newTaskIDs(c, argv)
 	}
 	return c, accepted, nil
 }

@@ -146,7 +146,7 @@ func (s *classicSpout) handle(m *message) error {
 			return err
 		}
 		if tasks := s.out.Emit(emission, []component.RecordID{recordID(m.ID)}); emission.WantTasks {
-			s.child.writer.sendTasks(tasks[0])
+			s.child.taskIDs.answer(tasks[0])
 		}
 		s.mu.Lock()
 		s.emitted++

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"strconv"
 	"sync"
 	"syscall"
 
@@ -63,18 +62,6 @@ func (w *writer) sendJSON(message any) error {
 		w.send(append(protocol.AppendASCII(nil, text), protocol.Terminator...))
 	}
 	return err
-}
-
-// sendTasks answers a classic emit.
-func (w *writer) sendTasks(tasks []int) {
-	text := append(make([]byte, 0, 32), '[')
-	for i, task := range tasks {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = strconv.AppendInt(text, int64(task), 10)
-	}
-	w.send(append(text, "]"+protocol.Terminator...))
 }
 
 // sendTaskLists answers a batched emit.
