@@ -1,7 +1,6 @@
 "use strict";
 
 const { AsyncLocalStorage } = require("node:async_hooks");
-const { performance } = require("node:perf_hooks");
 const { encodeTuple } = require("./encode.js");
 const { checkOptions, frame, routeOf } = require("./outbox.js");
 const { Runner, describe, isThenable } = require("./runner.js");
@@ -100,15 +99,18 @@ class BoltRunner extends Runner {
   /** @param {Call} call */
   async #processBatch({ call, kind, first, comp, stream, task, tuples }) {
     const source = this.#source(comp, stream, task);
-    const batch = /** @type {any[][]} */ (tuples).map((values, i) => new Tuple(first + i, values, source));
+    // A tuple that is made when its turn comes dies young, which costs the collector nothing.
+    const tupleAt = (/** @type {number} */ i) => new Tuple(first + i, tuples[i], source);
+    const bolt = this.#bolt;
     if (kind === "window") {
-      await this.#processEach(call, batch, (tup) => this.#bolt.processWindow(this.#window(tup)));
+      await this.#processEach(call, tuples.length, tupleAt, (tup) => bolt.processWindow(this.#window(tup)));
     } else if (kind === "expired") {
-      await this.#processEach(call, batch, ({ values }) => this.#bolt.processExpired(values[0], values[1]));
+      await this.#processEach(call, tuples.length, tupleAt, ({ values }) => bolt.processExpired(values[0], values[1]));
     } else if (this.#defines("processBatch")) {
-      await this.#attempt(new Scope(call, first, batch.length), this.#bolt.processBatch, batch);
+      const batch = Array.from(tuples, (_, i) => tupleAt(i));
+      await this.#attempt(new Scope(call, first, batch.length), bolt.processBatch, batch);
     } else {
-      await this.#processEach(call, batch, this.#bolt.process);
+      await this.#processEach(call, tuples.length, tupleAt, bolt.process);
     }
     for (let i = 0; i < tuples.length && this.#settled.size > 0; i++) this.#settled.delete(first + i);
   }
@@ -134,18 +136,20 @@ class BoltRunner extends Runner {
 
   /**
    * @param {number} call
-   * @param {Tuple[]} batch
+   * @param {number} size
+   * @param {(index: number) => Tuple} tupleAt
    * @param {(tup: Tuple) => unknown} handler
    */
-  async #processEach(call, batch, handler) {
-    let reportAt = performance.now() + this.progressMs;
-    for (let count = 0; count < batch.length; count++) {
-      if (count > 0 && performance.now() >= reportAt) {
+  async #processEach(call, size, tupleAt, handler) {
+    let reported = Date.now(); // the cheapest clock; if it jumps, one report comes early
+    for (let count = 0; count < size; count++) {
+      if (count > 0 && Math.abs(Date.now() - reported) >= this.progressMs) {
         this.outbox.follow(frame({ command: "progress", call, count }));
         this.flush();
-        reportAt = performance.now() + this.progressMs;
+        reported = Date.now();
       }
-      const outcome = this.#attempt(new Scope(call, batch[count].id, 1), handler, batch[count]);
+      const tup = tupleAt(count);
+      const outcome = this.#attempt(new Scope(call, tup.id, 1), handler, tup);
       if (typeof outcome === "object") await outcome; // a handler that is not async costs no promise
     }
   }
