@@ -27,6 +27,7 @@ type job struct {
 	Input string `json:"input"`
 	Port  int    `json:"port"`
 	Lines int    `json:"lines"`
+	Words int    `json:"words"`
 	// InFlight is how many lines a peer takes at once: its batch or bundle, or what Storm's spout may have pending.
 	InFlight int `json:"in_flight"`
 }

@@ -46,7 +46,7 @@ func (b *bench) offer(t *trial, e engine, rate float64) [][]float64 {
 	text, err := os.ReadFile(in.path)
 	t.check(err)
 	j := wordCountJob
-	j.Port, j.Lines = testkit.FreePort(t), in.lines
+	j.Port, j.Lines, j.Words = testkit.FreePort(t), in.lines, in.words
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: j.Port})
 	t.check(err)
 	defer listener.Close()

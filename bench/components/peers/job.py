@@ -54,6 +54,7 @@ class Stopwatch:
     def __init__(self) -> None:
         self.counts: dict[str, int] = {}
         self.delays: list[int] = []
+        self.left: int = settings["words"] + settings["lines"]
         self.ready = False
 
     def count(self, word: str) -> None:
@@ -62,10 +63,12 @@ class Stopwatch:
         elif not self.ready:
             self.ready = True
             write("ready.json")
+            return
         else:
             self.delays.append(time.time_ns() - int(word[len(STAMP) :]))
-            if len(self.delays) == settings["lines"]:
-                write("report.json", delays=self.delays, counts=self.counts)
+        self.left -= 1  # The last stamp need not come last: Pathway keeps no order within a commit.
+        if not self.left:
+            write("report.json", delays=self.delays, counts=self.counts)
 
 
 def counter() -> Callable[[str], None]:
