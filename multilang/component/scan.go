@@ -2,8 +2,10 @@ package component
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -33,6 +35,23 @@ var plain = func() (table [256]bool) {
 	}
 	return table
 }()
+
+// skipPlain returns the offset of the first byte from at that is not plain. It tests eight at a time.
+func skipPlain(data []byte, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(data); at += 8 {
+		// A byte's high bit is set by being set already, or by the borrow from a subtraction. A borrow may
+		// spill into later bytes, but never into earlier ones.
+		word := binary.LittleEndian.Uint64(data[at:])
+		if special := (word | (word - ones*' ') | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)) & highs; special != 0 {
+			return at + bits.TrailingZeros64(special)/8
+		}
+	}
+	for at < len(data) && plain[data[at]] {
+		at++
+	}
+	return at
+}
 
 func (s *scanner) space(at int) int {
 	for at < len(s.data) && s.data[at] <= ' ' {
@@ -162,7 +181,7 @@ func (s *scanner) text(at int) int {
 	for at++; at < len(data); {
 		switch c := data[at]; {
 		case plain[c]:
-			at++
+			at = skipPlain(data, at)
 		case c == '"':
 			return at + 1
 		case c == '\\':

@@ -15,10 +15,14 @@ func AppendString(into, text []byte) ([]byte, error) {
 	const hex = "0123456789abcdef"
 	into = append(into, '"')
 	start := 0
-	for at, c := range text {
-		if plain[c] || c >= utf8.RuneSelf {
+	for at := 0; at < len(text); at++ {
+		if text[at] >= utf8.RuneSelf {
 			continue
 		}
+		if at = skipPlain(text, at); at == len(text) || text[at] >= utf8.RuneSelf {
+			continue
+		}
+		c := text[at]
 		into = append(into, text[start:at]...)
 		if start = at + 1; c >= ' ' {
 			into = append(into, '\\', c)
