@@ -27,17 +27,22 @@ func kafkaOnACluster(t *testing.T, b broker) {
 	}
 	testkit.WaitFor(t, "every entry", func() bool { return distinct(k.out()) >= load })
 
-	lagIs := func(lag int) func() bool {
-		pattern := regexp.MustCompile(fmt.Sprintf(`"lag": ?%d\b`, lag))
-		return func() bool { return pattern.MatchString(p.MustRun("status", "test", "--json").Stdout) }
+	lagIs := func(lag int) bool {
+		return regexp.MustCompile(fmt.Sprintf(`"lag": ?%d\b`, lag)).MatchString(p.MustRun("status", "test", "--json").Stdout)
 	}
-	testkit.WaitFor(t, "no lag", lagIs(0))
+	testkit.WaitFor(t, "no lag", func() bool { return lagIs(0) })
 	p.MustRun("deactivate", "test")
-	b.send(b.client, spread("cluster", 3, numbers(load, load+50)...)...)
-	testkit.WaitFor(t, "a lag", lagIs(50))
+	sent := load
+	for unread := 0; unread == 0; sent += 50 { // the spout may still read some before it hears of the pause
+		b.send(b.client, spread("cluster", 3, numbers(sent, sent+50)...)...)
+		testkit.WaitFor(t, "the lag to be what is unread", func() bool {
+			unread = sent + 50 - distinct(k.out())
+			return lagIs(unread)
+		})
+	}
 	p.MustRun("activate", "test")
-	testkit.WaitFor(t, "the last entries", func() bool { return distinct(k.out()) >= load+50 })
-	wantAll(t, exactlyOnce, k.out(), load+50)
+	testkit.WaitFor(t, "the last entries", func() bool { return distinct(k.out()) >= sent })
+	wantAll(t, exactlyOnce, k.out(), sent)
 
 	for _, args := range [][]string{{"validate", "."}, {"status", "test", "--json"}, {"errors", "test"}, {"logs", "test"}} {
 		if result := p.MustRun(args...); strings.Contains(result.Stdout+result.Stderr, "hunter") {
