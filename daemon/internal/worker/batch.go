@@ -107,7 +107,7 @@ type failure struct {
 	crowd int
 	// outage says that many different records have failed in a row at the task.
 	outage bool
-	// spreading says that several have, which may be the start of an outage.
+	// spreading says that several have, or that none has ever succeeded there, which may be the start of an outage.
 	spreading bool
 }
 

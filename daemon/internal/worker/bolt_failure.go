@@ -89,7 +89,8 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 			b.streak++
 			counted = true
 		}
-		f := failure{failed, b.id, text, crowd, crowd > 0 && b.streak >= b.settings.Load().outageRecords, b.streak > 1}
+		outage, spreading := crowd > 0 && b.streak >= b.settings.Load().outageRecords, b.streak > 1 || b.acked.Load() == 0
+		f := failure{failed, b.id, text, crowd, outage, spreading}
 		switch last := len(b.news.failures) - 1; {
 		case failed.task == 0 && b.flow.exactlyOnce:
 			b.origin.adopt(d.batch, position, f)
