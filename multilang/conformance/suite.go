@@ -82,7 +82,7 @@ func (p Program) unsupported(ctx context.Context, scenarios []Scenario) ([]strin
 		return nil, err
 	}
 	defer func() { _ = child.Kill() }()
-	closeErr := child.Stdin.Close()
+	_ = child.Stdin.Close() // it is already closed if the program has exited
 	answer, readErr := io.ReadAll(io.LimitReader(child.Stdout, 4096))
 	if exit := child.Wait(); !exit.State.Success() {
 		return nil, fmt.Errorf("given the argument `unsupported`, the program must list the capabilities that it lacks and exit 0; "+
@@ -100,5 +100,5 @@ func (p Program) unsupported(ctx context.Context, scenarios []Scenario) ([]strin
 				name, strings.Join(slices.Compact(known), ", "))
 		}
 	}
-	return lacking, errors.Join(closeErr, readErr)
+	return lacking, readErr
 }
