@@ -89,7 +89,7 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 			b.streak++
 			counted = true
 		}
-		outage, spreading := crowd > 0 && b.streak >= b.settings.Load().outageRecords, b.streak > 1 || b.acked.Load() == 0
+		outage, spreading := crowd > 0 && b.streak >= b.settings.Load().outageRecords, b.failuresSpread()
 		f := failure{failed, b.id, text, crowd, outage, spreading}
 		switch last := len(b.news.failures) - 1; {
 		case failed.task == 0 && b.flow.exactlyOnce:
@@ -102,6 +102,11 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 		b.lastFailed = failed
 		b.noteSettled(d, 1)
 	}
+}
+
+// failuresSpread reports whether the failures so far may be the start of an outage.
+func (b *boltLife) failuresSpread() bool {
+	return b.streak > 1 || (b.failed.Load() > 0 && b.acked.Load() == 0)
 }
 
 func (d *delivery) openIDs() []component.TupleID {

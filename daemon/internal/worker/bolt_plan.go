@@ -68,7 +68,8 @@ func (p *planner) passOn() step {
 		return nil
 	}
 	marker, settled := p.queue.marker, p.settled
-	if !settled && !marker.Ends() && p.origin.inOutage() {
+	// The records that would tell an outage from bad input, or end it, are behind the barrier.
+	if !settled && !marker.Ends() && (p.origin.inOutage() || p.failuresSpread()) {
 		marker, settled = checkpoint.Unsettled, true
 	}
 	finishes := marker == checkpoint.Final || (marker == checkpoint.Suspend && p.state == nil)
