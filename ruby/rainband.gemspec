@@ -1,10 +1,13 @@
 # frozen_string_literal: true
 
+require_relative "lib/rainband/release"
+
 Gem::Specification.new do |spec|
   spec.name = "rainband"
-  spec.version = "0.1.0"
+  spec.version = Rainband::VERSION
+  spec.license = "Apache-2.0"
   spec.summary = "Write Rainband spouts and bolts in Ruby"
   spec.authors = ["The Rainband project"]
-  spec.files = Dir.glob(["lib/**/*.rb", "sig/**/*.rbs"], base: __dir__)
+  spec.files = Dir.glob(["lib/**/*.rb", "sig/**/*.rbs", "LICENSE", "NOTICE"], base: __dir__)
   spec.required_ruby_version = ">= 3.0"
 end

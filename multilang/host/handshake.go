@@ -38,8 +38,10 @@ func (c *child) handshake(role string) (*protocol.Acceptance, error) {
 			return nil, fmt.Errorf("it speaks version %d of the batched gear, and this Rainband speaks %d", reply.Batch.Version, protocol.Version)
 		case reply.Batch != nil && reply.Batch.Role != role:
 			return nil, fmt.Errorf("it is a %s, but the topology lists it under `%ss`", reply.Batch.Role, role)
+		case reply.Batch != nil:
+			return reply.Batch, checkRelease(reply.Batch.SDK, c.task.Log)
 		default:
-			return reply.Batch, nil
+			return nil, nil
 		}
 	}
 }

@@ -63,10 +63,12 @@ type Offer struct {
 type Acceptance struct {
 	Version    int            `json:"version"`
 	Role       string         `json:"role"`
+	SDK        *SDK           `json:"sdk,omitempty"`
 	Config     map[string]any `json:"config,omitempty"`
 	Concurrent bool           `json:"concurrent,omitempty"`
 	Finish     bool           `json:"finish,omitempty"`
 	ManualAck  bool           `json:"manual_ack,omitempty"`
+	Flat       bool           `json:"flat,omitempty"`
 	Ack        bool           `json:"ack,omitempty"`
 	Fail       bool           `json:"fail,omitempty"`
 	State      bool           `json:"state,omitempty"`

@@ -132,6 +132,7 @@ func start(user any, task *Task, accept protocol.Acceptance) error {
 		}
 	}
 	accept.Version, accept.Config = protocol.Version, task.options.Config
+	accept.SDK = &protocol.SDK{Release: protocol.Release}
 	accept.ManualAck, accept.Concurrent = task.options.ManualAck, task.options.Concurrent
 	task.link.write([]byte("\n")) // ends any line that was printed before stdout was reserved
 	return task.link.send(protocol.Reply{Pid: json.RawMessage(strconv.Itoa(os.Getpid())), Batch: &accept})

@@ -7,6 +7,8 @@ const { Metrics } = require("./metrics.js");
 const { Outbox, frame } = require("./outbox.js");
 
 const VERSION = 1;
+/** Which copy of the SDK this is, for the worker to compare with its own release. */
+const SDK = { release: require("../package.json").version, path: __dirname.replace(/.lib$/, "") };
 /** Buffered emits are sent once their text is this long, even in the middle of one input. */
 const BUFFER_CHARS = 48 * 1024;
 
@@ -140,7 +142,7 @@ class Runner {
     this.context = component.context = new Context(context);
     await this.initialize();
 
-    const batch = { version: VERSION, role: this.#role, config, ...this.traits() };
+    const batch = { version: VERSION, role: this.#role, sdk: SDK, config, ...this.traits() };
     this.write(`${encode({ pid: process.pid, batch })}\nend\n`);
     this.started = true;
     this.#concurrency = offer.concurrency;

@@ -4,13 +4,14 @@ Every child imports this package before its first tuple, so modules that are slo
 traceback, typing) are imported only where they are needed.
 """
 
+from ._release import __version__
 from ._stdio import reserve_if_hosted
 from .bolt import Bolt
 from .context import Context
 from .spout import Spout
 from .state import State
-from .tuples import Tuple, Window
+from .tuples import Batch, Tuple, Window
 
-__all__ = ["Bolt", "Context", "Spout", "State", "Tuple", "Window"]
+__all__ = ["Batch", "Bolt", "Context", "Spout", "State", "Tuple", "Window", "__version__"]
 
 reserve_if_hosted()

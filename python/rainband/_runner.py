@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
+from ._release import describe_copy
 from ._stdio import reserve
 from ._wire import END, HostGone, Wire, frame
 from .context import Context
@@ -57,7 +58,7 @@ class Runner:
     def start(self) -> None:
         """Run the user's initialisation, and answer the handshake."""
         self.initialize()
-        batch = {"version": _VERSION, "role": self.role, "config": dict(self.component.config)}
+        batch = {"version": _VERSION, "role": self.role, "sdk": describe_copy(), "config": dict(self.component.config)}
         reply = {"pid": os.getpid(), "batch": {**batch, **self.traits()}}
         self.wire.write(json.dumps(reply, allow_nan=False) + END)
 

@@ -2,6 +2,7 @@
 
 require_relative "context"
 require_relative "metrics"
+require_relative "release"
 require_relative "values"
 require_relative "wire"
 
@@ -68,7 +69,7 @@ module Rainband
     # Runs the user's setup, and answers the handshake.
     def start
       setup
-      batch = { version: VERSION, role: role, config: @component.class.config, **traits }
+      batch = { version: VERSION, role: role, sdk: Release.describe_copy, config: @component.class.config, **traits }
       wire.write(JSON.generate({ pid: Process.pid, batch: batch }) + Frames::TERMINATOR)
     end
 
