@@ -154,6 +154,9 @@ rainband.log.max.bytes: 33554432
 # How long logs are kept after their topology has left a machine.
 rainband.log.retention.secs: 604800
 
+# The port on which a supervisor serves `/metrics` and health checks. With 0 it serves none.
+rainband.supervisor.metrics.port: null
+
 # A PEM file with the web UI's key and certificate. Unset, it uses the credential's beyond loopback, and no TLS on loopback.
 rainband.ui.certificate.file: null
 

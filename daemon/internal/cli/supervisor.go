@@ -84,11 +84,20 @@ func runSupervisor(ctx context.Context, setup daemonSetup, credential *auth.Cred
 	if err != nil {
 		return err
 	}
-	return supervisor.Run(ctx, supervisor.Options{
+	options := supervisor.Options{
 		Dir: supervisorDir(setup), Conf: setup.Conf, Store: store, Credential: credential, Listen: setup.Listen, Host: setup.Host,
 		WorkerCommand: []string{self, workerProcessName}, WorkerEnv: slices.DeleteFunc(os.Environ(), isDaemonVariable),
 		StopWorkers: stopWorkers, Log: setup.Log,
-	})
+	}
+	if config.SupervisorMetricsPort.Get(setup.Conf) != 0 {
+		web, err := startSupervisorMetrics(setup, credential)
+		if err != nil {
+			return err
+		}
+		defer web.Close()
+		options.ServeMetrics = web.Serve
+	}
+	return supervisor.Run(ctx, options)
 }
 
 // isDaemonVariable picks out what tells a daemon where its secrets are, which is no business of a topology.

@@ -61,25 +61,49 @@ func startUI(options ui.Options, conf config.Values) (*ui.Server, error) {
 	return server, err
 }
 
-// startClusterUI serves the cluster as a Nimbus of this process sees it. The link is kept out of the log.
-func startClusterUI(ctx context.Context, setup daemonSetup, credential *auth.Credential, daemon *nimbus.Nimbus) (*ui.Server, error) {
-	options := ui.Options{Listen: cmp.Or(config.UIHost.Get(setup.Conf), setup.Listen), Token: credential.BearerToken(), Log: setup.Log}
+// webOptions says where a daemon serves HTTP, and to whom.
+func webOptions(setup daemonSetup, credential *auth.Credential) (options ui.Options, err error) {
+	options = ui.Options{Listen: cmp.Or(config.UIHost.Get(setup.Conf), setup.Listen), Token: credential.BearerToken(), Log: setup.Log}
 	options.Host = options.Listen
-	var err error
 	if !ui.IsLoopback(options.Listen) {
 		options.Certificate = &credential.ClientTLS().Certificates[0]
 		if named := config.LocalHostname.Get(setup.Conf); named != "" {
 			options.Host = named
 		} else if options.Host == "" || net.ParseIP(options.Host).IsUnspecified() {
 			if options.Host, err = os.Hostname(); err != nil {
-				return nil, err
+				return options, err
 			}
 		}
 	}
 	if file := config.UICertificate.Get(setup.Conf); file != "" {
 		if options.Certificate, err = loadUICertificate(file); err != nil {
-			return nil, exitError{exitBadInput, fmt.Errorf("%s: %w", config.UICertificate.Name, err)}
+			return options, exitError{exitBadInput, fmt.Errorf("%s: %w", config.UICertificate.Name, err)}
 		}
+	}
+	return options, nil
+}
+
+// startSupervisorMetrics listens for Prometheus and health checks, behind the web UI's guards.
+func startSupervisorMetrics(setup daemonSetup, credential *auth.Credential) (*ui.Server, error) {
+	options, err := webOptions(setup, credential)
+	if err != nil {
+		return nil, err
+	}
+	options.Port, options.Names = config.SupervisorMetricsPort.Get(setup.Conf), config.UINames.Get(setup.Conf)
+	options.Insist, options.NoPage = true, true
+	server, err := ui.Start(options)
+	if err != nil {
+		return nil, fmt.Errorf("%w; see %s", err, config.SupervisorMetricsPort.Name)
+	}
+	setup.Log.Info("serving metrics and health checks", "address", server.URL())
+	return server, nil
+}
+
+// startClusterUI serves the cluster as a Nimbus of this process sees it. The link is kept out of the log.
+func startClusterUI(ctx context.Context, setup daemonSetup, credential *auth.Credential, daemon *nimbus.Nimbus) (*ui.Server, error) {
+	options, err := webOptions(setup, credential)
+	if err != nil {
+		return nil, err
 	}
 	server, err := startUI(options, setup.Conf)
 	if err != nil {

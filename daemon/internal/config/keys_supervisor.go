@@ -14,6 +14,10 @@ var (
 		"How often a supervisor looks for bundles and logs to remove.").positive()
 )
 
+// SupervisorMetricsPort is closed by default, since Nimbus's metrics cover every topology.
+var SupervisorMetricsPort = declare("rainband.supervisor.metrics.port", 0, DaemonScope,
+	"The port on which a supervisor serves `/metrics` and health checks. With 0 it serves none.")
+
 // PeerTimeout is read by workers on a cluster.
 var PeerTimeout = declare("rainband.peer.timeout.secs", 10*time.Second, TopologyScope,
 	"How long a worker may be silent before its peers fail and replay what they sent it.").positive()

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"strconv"
 	"sync"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/durable"
+	"rainband/daemon/internal/observe/endpoints"
 	"rainband/daemon/internal/supervisor/slot"
 	"rainband/daemon/internal/supervisor/workerproc"
 )
@@ -42,7 +44,9 @@ type Options struct {
 	WorkerCommand, WorkerEnv []string
 	// StopWorkers makes Run stop its workers before it returns. Otherwise they go on, for the next supervisor to adopt.
 	StopWorkers bool
-	Log         *slog.Logger
+	// ServeMetrics, if set, is given the handler of the metrics and health checks, to serve until ctx ends.
+	ServeMetrics func(ctx context.Context, handler http.Handler)
+	Log          *slog.Logger
 }
 
 type supervisor struct {
@@ -134,6 +138,9 @@ func (s *supervisor) run(ctx context.Context, listener net.Listener) error {
 	duties.Go(func() error { return cluster.Supervisors.Keep(ctx, s.Store, s.id, record) })
 	duties.Go(func() error { return s.serve(ctx, listener) })
 	s.background.Go(func() { s.announce(record) })
+	if s.ServeMetrics != nil {
+		s.ServeMetrics(ctx, endpoints.MachineHandler(s.look))
+	}
 	s.adoptWorkers()
 	s.loop(ctx, fallBack)
 	if s.StopWorkers {

@@ -41,7 +41,9 @@ type Options struct {
 	Certificate *tls.Certificate
 	// Token, if set, is accepted besides the key of the link.
 	Token string
-	Log   *slog.Logger
+	// NoPage leaves out the web page, for a server that only programs use.
+	NoPage bool
+	Log    *slog.Logger
 }
 
 // Server is a listening web server.
@@ -97,16 +99,22 @@ func listen(options Options) (net.Listener, error) {
 func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 func (s *Server) routes(options Options) http.Handler {
+	mux := http.NewServeMux()
+	if !options.NoPage {
+		routePage(mux)
+	}
+	mux.Handle("/", sameSite(withToken(http.HandlerFunc(s.serveData), s.key, options.Token)))
+	return hardened(knownHost(mux, append([]string{options.Host}, options.Names...)))
+}
+
+func routePage(mux *http.ServeMux) {
 	page, _ := fs.Sub(files, "web")
 	static := http.FileServerFS(page)
-	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", static)
 	entries, _ := fs.ReadDir(page, ".")
 	for _, entry := range entries {
 		mux.Handle("GET /"+entry.Name(), static)
 	}
-	mux.Handle("/", sameSite(withToken(http.HandlerFunc(s.serveData), s.key, options.Token)))
-	return hardened(knownHost(mux, append([]string{options.Host}, options.Names...)))
 }
 
 // Show serves a source until ctx ends, which also ends the requests that use it.
@@ -114,8 +122,11 @@ func (s *Server) Show(ctx context.Context, source observe.Source) {
 	mux := http.NewServeMux()
 	mux.Handle("/ui/", pageRoutes(source))
 	mux.Handle("/", endpoints.Handler(source))
-	s.shown.Store(&view{ctx, mux})
+	s.Serve(ctx, mux)
 }
+
+// Serve is Show for any handler.
+func (s *Server) Serve(ctx context.Context, handler http.Handler) { s.shown.Store(&view{ctx, handler}) }
 
 func (s *Server) serveData(w http.ResponseWriter, r *http.Request) {
 	shown := s.shown.Load()

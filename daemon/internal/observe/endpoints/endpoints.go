@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"time"
 
 	"rainband/daemon/internal/observe"
@@ -14,25 +15,50 @@ import (
 
 // What [Handler] serves.
 const (
-	StormPath   = "/api/v1/"
-	MetricsPath = "/metrics"
-	LivePath    = "/healthz"
-	ReadyPath   = "/readyz"
+	StormPath      = "/api/v1/"
+	MetricsPath    = "/metrics"
+	LivePath       = "/healthz"
+	ReadyPath      = "/readyz"
+	GoroutinesPath = "/debug/goroutines"
 )
 
 // answerTimeout bounds every request, and is below Prometheus's default scrape timeout.
 const answerTimeout = 9 * time.Second
 
-// Handler serves the four paths.
+// Handler serves those paths for a cluster or a run.
 func Handler(source observe.Source) http.Handler {
-	mux := http.NewServeMux()
+	mux := processRoutes(
+		func(ctx context.Context, s scrape) { s.cluster(ctx, source) },
+		func(ctx context.Context) error { return ready(ctx, source) },
+	)
 	mux.Handle(StormPath, stormRoutes(source))
-	mux.Handle("GET "+MetricsPath, metricsHandler(source))
-	mux.HandleFunc("GET "+LivePath, func(w http.ResponseWriter, _ *http.Request) { say(w, http.StatusOK, "ok") })
-	mux.HandleFunc("GET "+ReadyPath, func(w http.ResponseWriter, r *http.Request) { verdict(w, ready(r.Context(), source)) })
 	mux.HandleFunc("GET "+LivePath+"/{name}", func(w http.ResponseWriter, r *http.Request) {
 		verdict(w, healthy(r.Context(), source, r.PathValue("name")))
 	})
+	return bounded(mux)
+}
+
+// processRoutes is what every daemon serves.
+func processRoutes(collect func(context.Context, scrape), ready func(context.Context) error) *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("GET "+MetricsPath, metricsHandler(collect))
+	mux.HandleFunc("GET "+LivePath, func(w http.ResponseWriter, _ *http.Request) { say(w, http.StatusOK, "ok") })
+	mux.HandleFunc("GET "+ReadyPath, func(w http.ResponseWriter, r *http.Request) { verdict(w, ready(r.Context())) })
+	mux.HandleFunc("GET "+GoroutinesPath, func(w http.ResponseWriter, _ *http.Request) { say(w, http.StatusOK, stacks()) })
+	return mux
+}
+
+// stacks spares every process the start-up cost of runtime/pprof.
+func stacks() string {
+	for size := 1 << 16; ; size *= 2 {
+		text := make([]byte, size)
+		if used := runtime.Stack(text, true); used < size {
+			return string(text[:used])
+		}
+	}
+}
+
+func bounded(mux http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
 		defer cancel()

@@ -17,12 +17,12 @@ import (
 )
 
 // metricsHandler asks for every figure at each scrape, so that nothing is kept for Prometheus in between.
-func metricsHandler(source observe.Source) http.HandlerFunc {
+func metricsHandler(collect func(context.Context, scrape)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		registry := prometheus.NewRegistry()
 		registry.MustRegister(
 			collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-			unchecked(func(out chan<- prometheus.Metric) { scrape{out: out, descs: &sync.Map{}}.cluster(r.Context(), source) }),
+			unchecked(func(out chan<- prometheus.Metric) { collect(r.Context(), scrape{out: out, descs: &sync.Map{}}) }),
 		)
 		promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
 	}

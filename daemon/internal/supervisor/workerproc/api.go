@@ -11,6 +11,7 @@ import (
 
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/observe/vitals"
 	"rainband/daemon/internal/worker"
 )
 
@@ -39,6 +40,9 @@ func startAPI(folder Folder, spec Spec, credential *auth.Credential) (*api, erro
 	routes.HandleFunc("PUT "+assignmentPath, served.assign)
 	routes.HandleFunc("GET "+statusPath, served.answer)
 	routes.HandleFunc("GET "+watchPath, served.watch)
+	routes.HandleFunc("GET "+vitalsPath, func(response http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(response).Encode(vitals.Read()) // It fails only if the client has left.
+	})
 	routes.HandleFunc("GET "+tapPath, served.tap)
 	routes.HandleFunc("POST "+injectPath, served.inject)
 	server := &http.Server{

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/observe/vitals"
 	"rainband/daemon/internal/worker"
 )
 
@@ -41,16 +42,24 @@ func (p *Process) call(ctx context.Context, method, path string, body []byte) (i
 
 // Status returns a fresh snapshot, or nil if the worker has none yet or does not answer.
 func (p *Process) Status(ctx context.Context) *worker.Status {
-	body, err := p.call(ctx, http.MethodGet, statusPath, nil)
+	return ask[worker.Status](ctx, p, statusPath)
+}
+
+// Vitals returns what the process uses, or nil if it does not answer.
+func (p *Process) Vitals(ctx context.Context) *vitals.Vitals {
+	return ask[vitals.Vitals](ctx, p, vitalsPath)
+}
+
+func ask[T any](ctx context.Context, p *Process, path string) (answer *T) {
+	body, err := p.call(ctx, http.MethodGet, path, nil)
 	if err != nil {
 		return nil
 	}
 	text, err := io.ReadAll(body)
-	var status *worker.Status
-	if errors.Join(err, body.Close(), json.Unmarshal(text, &status)) != nil {
+	if errors.Join(err, body.Close(), json.Unmarshal(text, &answer)) != nil {
 		return nil
 	}
-	return status
+	return answer
 }
 
 // listen reports the worker's news for as long as one connection lasts.

@@ -35,6 +35,7 @@ const (
 	assignmentPath = "/assignment" // PUT a cluster.Assignment
 	statusPath     = "/status"     // GET a worker.Status, which is null until the tasks are being opened
 	injectPath     = "/inject"     // POST dead letters to replay
+	vitalsPath     = "/vitals"     // GET a vitals.Vitals
 	watchPath      = "/watch"      // GET one after another: on news, and as a heartbeat
 )
 
