@@ -4,6 +4,7 @@ TOOLS := $(CURDIR)/.tools
 need := scripts/tools.sh
 
 TEST_TOOLS := go chromium python3 node npm ruby bundler minitest gawk ps java zookeeper kafka redis postgres python multilang
+TEST_TOOLS += git unprivileged-python python-wheel python-lint node-lint
 GO_PACKAGES ?= ./...
 GO_TEST_FLAGS ?=
 # The benchmarks to run, by name (default: all), and the text that they count (default: a generated one).
@@ -13,14 +14,35 @@ BENCH_FLAGS ?=
 PEER_BENCH := peers,latency,classic,workers,events,10kb,1mb,chain,fan-out,skew
 KILLS ?= 200
 SEED ?= 1
+PREFIX ?= $(HOME)/.local
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+WHEEL_PYTHON ?=
+
+# Every target compiles as a release does, so the tests see what ships, and each package is compiled once.
+export CGO_ENABLED := $(if $(findstring -race,$(GO_TEST_FLAGS)),1,0)
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS 2>/dev/null)) -trimpath
+
+# A copy of the source that is no clone has no commit, and gets the earliest date that a wheel can hold.
+git = $(shell test -e .git && git $(1) 2>/dev/null)
+STAMP = -X rainband/daemon/internal/cli.commit=$(call git,describe --always --dirty --abbrev=12 --exclude='*')
+SOURCE_DATE_EPOCH ?= $(or $(call git,log -1 --no-show-signature --format=%ct),315532800)
 
 .NOTPARALLEL:
-.PHONY: build demo test test-kills test-go test-python test-node test-ruby bench bench-peers tools clean help
+.PHONY: build install dist demo test test-kills test-go test-python test-node test-ruby bench bench-peers tools clean help
 .PHONY: lint lint-go lint-python lint-node lint-ruby lint-shell
 
 build: ## Build bin/rainband
 	@$(need) go
-	CGO_ENABLED=0 go build -o bin/rainband ./daemon/cmd/rainband
+	go build -buildvcs=false -ldflags '$(STAMP)' -o bin/rainband ./daemon/cmd/rainband
+
+install: build ## Put the binary in ~/.local/bin: make install [PREFIX=folder]
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/rainband '$(DESTDIR)$(PREFIX)/bin/rainband'
+
+dist: ## Make the archives and SDK packages in dist/: make dist [TARGETS=linux/amd64]
+	@$(need) go node npm ruby $(if $(WHEEL_PYTHON),,python3 python-wheel)
+	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) go run ./scripts/dist -ldflags '$(STAMP)' \
+		-python '$(or $(WHEEL_PYTHON),$(TOOLS)/python-wheel/bin/python)' $(TARGETS)
 
 demo: build ## Run the word count; needs only Go and Python
 	@$(need) python3
@@ -85,10 +107,10 @@ bench-peers: build ## Run Rainband against its peers: make bench-peers [BENCH=na
 	RAINBAND_TEST_BINARY=$(CURDIR)/bin/rainband go run ./bench -only '$(or $(BENCH),$(PEER_BENCH))' -text '$(TEXT)' $(BENCH_FLAGS)
 
 tools: ## Set up the test packages and the linters
-	@$(need) $(TEST_TOOLS) golangci python-lint node-lint rubocop shellcheck
+	@$(need) $(TEST_TOOLS) golangci rubocop shellcheck
 
-clean: ## Remove the binary and the fetched tools
-	rm -rf bin .tools
+clean: ## Remove what was built, and the fetched tools
+	rm -rf bin dist .tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' Makefile

@@ -3,6 +3,13 @@ package rainband
 
 import "embed"
 
+const (
+	// GoVersion is the language version that the Go SDK needs.
+	GoVersion = "1.26.0"
+	// GoMod makes a module of the Go SDK. The repository's own go.mod would bring what only the daemon needs.
+	GoMod = "module rainband\n\ngo " + GoVersion + "\n"
+)
+
 // SDKs is what children need to run, and conf/, at their paths in this repository.
 //
 // A pattern cannot leave files out, so these name endings rather than folders, which may hold caches.

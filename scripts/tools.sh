@@ -97,7 +97,8 @@ install_golangci() {
 set_up() {
   case $1 in
     go) has go || die "go is missing. Install the version that go.mod names, and try again." ;;
-    python3 | npm | ruby | rubocop | shellcheck | gawk) system "$1" has "$1" ;;
+    git | python3 | npm | ruby | rubocop | shellcheck | gawk) system "$1" has "$1" ;;
+    unprivileged-python) [[ $EUID != 0 ]] || system python3 test -x /usr/bin/python3 ;; # Root's own may be in its home.
     node) system nodejs has node ;;
     ps) system procps has ps ;;
     bundler) system bundler has bundle ;;
@@ -105,7 +106,7 @@ set_up() {
     java) system default-jre-headless has java ;;
     javac) system default-jdk-headless has javac ;;
     zookeeper) [[ -n ${ZOOKEEPER_CLASSPATH:-} ]] || system zookeeper test -f /usr/share/java/zookeeper.jar ;;
-    python | python-lint | pyflink | bytewax | pathway) pinned "$1" "$(python3 --version) $(<"scripts/pins/$1.txt")" install_virtualenv ;;
+    python | python-lint | python-wheel | pyflink | bytewax | pathway) pinned "$1" "$(python3 --version) $(<"scripts/pins/$1.txt")" install_virtualenv ;;
     multilang) pinned multilang "$STORM_VERSION" install_multilang ;;
     storm) pinned storm "$STORM_VERSION $(<scripts/pins/storm.pom.xml)" install_storm ;;
     kafka) pinned kafka "$(<scripts/pins/kafka.pom.xml)" install_kafka ;;

@@ -19,7 +19,7 @@ func offline(t *testing.T, project *testkit.Project) *testkit.Project {
 	}
 	cache, root, _ := strings.Cut(strings.TrimSpace(string(settings)), "\n")
 	project.PrependPath(root + "/bin")
-	project.Env = append(project.Env, "GOCACHE="+cache, "GOPROXY=off", "GOMODCACHE="+t.TempDir(), "GOFLAGS=", "GOWORK=")
+	project.Env = append(project.Env, "GOCACHE="+cache, "GOPROXY=off", "GOMODCACHE="+t.TempDir(), "GOWORK=")
 	return project
 }
 

@@ -23,8 +23,23 @@ const keepBinaries = 30 * time.Minute
 
 // Path returns the absolute path of a file in the repository, or with no argument the repository's root.
 func Path(elem ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", filepath.Join(elem...))
+	return filepath.Join(repository, filepath.Join(elem...))
+}
+
+var repository = findRepository()
+
+// findRepository looks upwards from this file, or, as -trimpath hides where that is, from the folder that the process starts in.
+func findRepository() string {
+	_, dir, _, _ := runtime.Caller(0)
+	if !filepath.IsAbs(dir) {
+		dir, _ = os.Getwd() // Without one, the first use of a path fails.
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "tests", "testkit")); err == nil {
+			break
+		}
+	}
+	return dir
 }
 
 // Binary returns the path of rainband, built from the work tree. RAINBAND_TEST_BINARY names another to test instead.

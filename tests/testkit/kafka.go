@@ -71,6 +71,6 @@ func (k *Kafka) java(args ...string) *Process {
 	return k.project.StartProgram(Program(tb, "java"), append([]string{
 		"-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + k.project.Dir,
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
-		"-cp", fetched(tb, "kafka", "lib") + "/*",
+		"-cp", Tool(tb, "kafka", "lib") + "/*",
 	}, args...)...)
 }

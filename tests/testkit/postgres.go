@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -32,7 +30,7 @@ type Postgres struct {
 // StartPostgres starts a server that lasts until the test ends. settings are further NAME=VALUE options for it.
 func StartPostgres(tb testing.TB, settings ...string) *Postgres {
 	tb.Helper()
-	p := &Postgres{Port: FreePort(tb), project: unprivilegedProject(tb), bin: postgresBin(tb)}
+	p := &Postgres{Port: FreePort(tb), project: UnprivilegedProject(tb), bin: postgresBin(tb)}
 	p.URL = p.url("postgres")
 	p.settings = append([]string{
 		"listen_addresses=127.0.0.1", fmt.Sprint("port=", p.Port), "unix_socket_directories=",
@@ -56,29 +54,6 @@ func postgresBin(tb testing.TB) string {
 	initdb, err := filepath.EvalSymlinks(Program(tb, "initdb"))
 	check(tb, err)
 	return filepath.Dir(initdb)
-}
-
-// unprivilegedProject runs its commands as nobody if the test runs as root, which PostgreSQL refuses to be.
-func unprivilegedProject(tb testing.TB) *Project {
-	tb.Helper()
-	p := NewProject(tb, nil)
-	if os.Geteuid() != 0 {
-		return p
-	}
-	nobody, err := user.Lookup("nobody")
-	check(tb, err)
-	uid, err := strconv.Atoi(nobody.Uid)
-	check(tb, err)
-	gid, err := strconv.Atoi(nobody.Gid)
-	check(tb, err)
-	root, err := os.MkdirTemp("", "rainband-postgres") // Only root can enter the test's own folder.
-	check(tb, err)
-	tb.Cleanup(func() { check(tb, os.RemoveAll(root)) })
-	p.Dir, p.account = filepath.Join(root, "project"), &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	check(tb, os.Mkdir(p.Dir, 0o750))
-	check(tb, os.Chown(root, uid, gid))
-	check(tb, os.Chown(p.Dir, uid, gid))
-	return p
 }
 
 func (p *Postgres) url(database string) string {

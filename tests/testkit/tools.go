@@ -20,20 +20,21 @@ func Program(tb testing.TB, name string) string {
 // Project.PrependPath.
 func PythonBin(tb testing.TB) string {
 	tb.Helper()
-	return fetched(tb, "python", "bin")
+	return Tool(tb, "python", "bin")
 }
 
 // StormLibraries returns the folder with storm.py, storm.rb and storm.js as Apache Storm publishes them.
 func StormLibraries(tb testing.TB) string {
 	tb.Helper()
-	return fetched(tb, "multilang", "resources")
+	return Tool(tb, "multilang", "resources")
 }
 
-func fetched(tb testing.TB, tool, folder string) string {
+// Tool returns the path of a file in what scripts/tools.sh sets up under a name.
+func Tool(tb testing.TB, name, file string) string {
 	tb.Helper()
-	path := Path(".tools", tool, folder)
+	path := Path(".tools", name, file)
 	if _, err := os.Stat(path); err != nil {
-		tb.Fatalf("this test needs .tools/%s, which `make tools` installs: %v", tool, err)
+		tb.Fatalf("this test needs .tools/%s, which `make tools` installs: %v", name, err)
 	}
 	return path
 }

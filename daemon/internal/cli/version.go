@@ -1,18 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"rainband/multilang/protocol"
 )
+
+// commit is set by the Makefile, through the linker.
+var commit string
 
 func init() { register(versionCommand) }
 
 func versionCommand(*app) *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version of this binary", Args: cobra.NoArgs,
+		Use: "version", Short: "Print the version and commit of this binary", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(command.OutOrStdout(), "rainband version", buildVersion())
 			return err
@@ -20,11 +25,7 @@ func versionCommand(*app) *cobra.Command {
 	}
 }
 
-// buildVersion is the tag or commit that Go stamped on the build, and its toolchain and platform.
 func buildVersion() string {
-	version := "(devel)"
-	if info, found := debug.ReadBuildInfo(); found && info.Main.Version != "" {
-		version = info.Main.Version
-	}
-	return fmt.Sprintf("%s %s %s/%s", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (commit %s, %s, %s/%s)",
+		protocol.Release, cmp.Or(commit, "unknown"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -13,14 +13,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"rainband"
 )
 
-const (
-	// goVersion is the language version that the Go SDK needs.
-	goVersion = "1.26.0"
-	// goSearchDepth is how many folders below a topology's own are searched for Go components.
-	goSearchDepth = 3
-)
+// goSearchDepth is how many folders below a topology's own are searched for Go components.
+const goSearchDepth = 3
 
 var (
 	goDirective = regexp.MustCompile(`(?m)^go\s+(\S+)`)
@@ -70,7 +68,7 @@ type goWorkspace struct {
 }
 
 func planWorkspace(dir string) goWorkspace {
-	workspace := goWorkspace{version: goVersion}
+	workspace := goWorkspace{version: rainband.GoVersion}
 	for _, user := range sdkUsers(dir) {
 		module, text := findAbove(user, "go.mod")
 		if own, _ := findAbove(user, "go.work"); own != "" || namesSDKModule.Match(text) {
@@ -100,14 +98,13 @@ func (w goWorkspace) write(root, folder string) error {
 	if err != nil {
 		return err
 	}
-	// The repository's own go.mod would make the go command fetch what only the daemon needs.
-	if err := unpack([]sdkFile{{"go.mod", []byte("module rainband\n\ngo " + goVersion + "\n")}}, root); err != nil {
+	if err := unpack([]sdkFile{{"go.mod", []byte(rainband.GoMod)}}, root); err != nil {
 		return err
 	}
 	return unpack([]sdkFile{
 		{"go.work", work},
 		{"overlay.json", overlay},
-		{filepath.Base(lent), []byte("module components\n\ngo " + goVersion + "\n")},
+		{filepath.Base(lent), []byte("module components\n\ngo " + rainband.GoVersion + "\n")},
 	}, folder)
 }
 

@@ -1,0 +1,37 @@
+package testkit
+
+import (
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+)
+
+// UnprivilegedProject is an empty project whose commands never run as root: if the test does, they run as nobody.
+func UnprivilegedProject(tb testing.TB) *Project {
+	tb.Helper()
+	p := NewProject(tb, nil)
+	if os.Geteuid() != 0 {
+		return p
+	}
+	nobody, err := user.Lookup("nobody")
+	check(tb, err)
+	uid, err := strconv.Atoi(nobody.Uid)
+	check(tb, err)
+	gid, err := strconv.Atoi(nobody.Gid)
+	check(tb, err)
+	root, err := os.MkdirTemp("", "rainband-nobody") // Only root can enter the test's own folder.
+	check(tb, err)
+	tb.Cleanup(func() { check(tb, os.RemoveAll(root)) })
+	check(tb, os.Chown(root, uid, gid))
+	p.Dir, p.Home = filepath.Join(root, "project"), filepath.Join(root, "home")
+	p.account = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	p.Setenv("HOME", p.Home)
+	for _, dir := range []string{p.Dir, p.Home} {
+		check(tb, os.Mkdir(dir, 0o750))
+		check(tb, os.Chown(dir, uid, gid))
+	}
+	return p
+}
