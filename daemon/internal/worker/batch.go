@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/worker/acker"
+	"rainband/daemon/internal/worker/outage"
 	"rainband/multilang/component"
 )
 
@@ -105,10 +106,8 @@ type failure struct {
 	cause string
 	// crowd is how many tuples failed together. Zero means that the tuple was lost through no fault of its own.
 	crowd int
-	// outage says that many different records have failed in a row at the task.
-	outage bool
-	// spreading says that several have, or that none has ever succeeded there, which may be the start of an outage.
-	spreading bool
+	// report is what the task's other outcomes say about it.
+	report outage.Report
 }
 
 // news is what a task has to tell the owners of trees.

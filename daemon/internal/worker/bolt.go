@@ -9,6 +9,7 @@ import (
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/worker/checkpoint"
+	"rainband/daemon/internal/worker/outage"
 	"rainband/daemon/internal/worker/state"
 	"rainband/daemon/internal/worker/window"
 	"rainband/multilang/component"
@@ -16,9 +17,8 @@ import (
 
 // boltTask is what a bolt task remembers across the lives of its component. It is guarded by task.mu.
 type boltTask struct {
-	finished bool
-	// streak counts the different records that have failed since the last success.
-	streak     int
+	finished   bool
+	outcomes   outage.Watch
 	lastFailed root
 
 	state   *state.Map      // nil without `state`

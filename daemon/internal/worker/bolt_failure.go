@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/worker/meter"
 	"rainband/multilang/component"
 )
 
@@ -51,7 +52,7 @@ func (b *boltLife) fail(cause error, ids []component.TupleID) {
 	if d, position := b.held.find(ids[0]); d != nil && d.call != nil && !b.traits.ManualAck {
 		// Acks are implied only later, but the tuples that it passed over have succeeded.
 		if position > max(d.call.reached, d.call.finished) {
-			b.streak = 0
+			b.noteSuccess(d, position)
 		}
 		d.call.reached, d.call.aborted = position+1, true
 	}
@@ -74,7 +75,7 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 		b.recentlyFailed = map[component.TupleID]bool{}
 	}
 	text := fmt.Sprintf("%.*s", maxErrorLength, cause.Error())
-	counted := crowd == 0
+	counted, now, moreToTry := crowd == 0, meter.Now(), b.hasMoreToTry()
 	for _, id := range ids {
 		d, position := b.held.find(id)
 		if d == nil {
@@ -83,14 +84,11 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 		b.recentlyFailed[id] = false
 		b.failed.Add(1)
 		failed := d.abandon(position)
-		// Narrowing gathers bad records together, so a replay may add to a streak but cannot start one.
-		telling := !d.care.suspect && (d.care.limit == 0 || b.streak > 0)
-		if !counted && telling && (failed != b.lastFailed || failed.task == 0) {
-			b.streak++
-			counted = true
+		if !counted && (failed != b.lastFailed || failed.task == 0) {
+			b.outcomes.Failed(d.care.past(), b.settings.Load().outageRecords, now)
+			counted = !d.care.suspect
 		}
-		outage, spreading := crowd > 0 && b.streak >= b.settings.Load().outageRecords, b.failuresSpread()
-		f := failure{failed, b.id, text, crowd, outage, spreading}
+		f := failure{failed, b.id, text, crowd, b.outcomes.Report(d.given, now, moreToTry)}
 		switch last := len(b.news.failures) - 1; {
 		case failed.task == 0 && b.flow.exactlyOnce:
 			b.origin.adopt(d.batch, position, f)
@@ -102,11 +100,6 @@ func (b *boltLife) abandon(cause error, ids []component.TupleID, crowd int) {
 		b.lastFailed = failed
 		b.noteSettled(d, 1)
 	}
-}
-
-// failuresSpread reports whether the failures so far may be the start of an outage.
-func (b *boltLife) failuresSpread() bool {
-	return b.streak > 1 || (b.failed.Load() > 0 && b.acked.Load() == 0)
 }
 
 func (d *delivery) openIDs() []component.TupleID {

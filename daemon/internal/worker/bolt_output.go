@@ -42,7 +42,8 @@ func (b *boltLife) ack(d *delivery, from, to int) {
 	}
 	if count := d.ack(from, to, b.acksFor(d)); count > 0 {
 		b.acked.Add(uint64(count))
-		b.ackedAny, b.streak = true, 0
+		b.ackedAny = true
+		b.noteSuccess(d, to)
 		b.noteSettled(d, count)
 	}
 }

@@ -69,7 +69,7 @@ func (p *planner) passOn() step {
 	}
 	marker, settled := p.queue.marker, p.settled
 	// The records that would tell an outage from bad input, or end it, are behind the barrier.
-	if !settled && !marker.Ends() && (p.origin.inOutage() || p.failuresSpread()) {
+	if !settled && !marker.Ends() && p.postponesBarrier() {
 		marker, settled = checkpoint.Unsettled, true
 	}
 	finishes := marker == checkpoint.Final || (marker == checkpoint.Suspend && p.state == nil)

@@ -29,11 +29,13 @@ func (b *boltLife) checkpointPart(marker checkpoint.Marker) (*checkpoint.Part, f
 	if b.windows != nil && marker != checkpoint.Unsettled {
 		b.windows.CatchUp()
 	}
+	b.outcomes.PassedBarrier()
 	part := b.changes()
 	part.Task.Volatile = b.keepsTotals()
 	output := b.sink.gathered
 	b.sink.gathered, part.Output = nil, output
 	return part, func(sequence uint64) {
+		b.outcomes.Committed()
 		switch last := len(b.sink.committed) - 1; {
 		case len(output) == 0:
 		case last >= 0 && b.sink.committed[last].Sequence == sequence: // that of a postponed checkpoint

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"rainband/daemon/internal/worker/acker"
 	"rainband/daemon/internal/worker/checkpoint"
+	"rainband/daemon/internal/worker/outage"
 	"rainband/multilang/component"
 )
 
@@ -44,6 +46,14 @@ func (e encoder) flag(set bool) encoder {
 		return append(e, 1)
 	}
 	return append(e, 0)
+}
+
+// report rounds times up to milliseconds, which errs on the side of the record.
+func (e encoder) report(r outage.Report) encoder {
+	millis := func(d time.Duration) int {
+		return int((min(d, math.MaxInt32*time.Millisecond) + time.Millisecond - 1).Milliseconds())
+	}
+	return e.numbers(int(r.State), r.Recoveries, millis(r.SinceSuccess), millis(r.UntilQuiet))
 }
 
 // decoder reads what an encoder wrote. After any fault it yields zeros, and bad is set.
@@ -86,6 +96,13 @@ func (d *decoder) word() uint64 { return binary.LittleEndian.Uint64(d.take(8)) }
 func (d *decoder) text() string { return string(d.take(d.number())) }
 func (d *decoder) flag() bool   { return d.take(1)[0] != 0 }
 
+func (d *decoder) report() outage.Report {
+	return outage.Report{
+		State: outage.State(d.number()), Recoveries: d.number(),
+		SinceSuccess: time.Duration(d.number()) * time.Millisecond, UntilQuiet: time.Duration(d.number()) * time.Millisecond,
+	}
+}
+
 // frame starts a frame, with room for about size more bytes.
 func (f *flow) frame(kind byte, size int) encoder {
 	return append(make(encoder, 0, 64+size), kind).word(f.epoch)
@@ -108,7 +125,7 @@ func (f *flow) encodeNews(owner int, n *news) []byte {
 	e = e.numbers(len(n.failures))
 	for i, failed := range n.failures {
 		repeats := i > 0 && failed.cause == n.failures[i-1].cause // a crash gives thousands the same long cause
-		if e = e.word(uint64(failed.root.id)).numbers(failed.task, failed.crowd).flag(failed.outage).flag(failed.spreading).flag(repeats); !repeats {
+		if e = e.word(uint64(failed.root.id)).numbers(failed.task, failed.crowd).report(failed.report).flag(repeats); !repeats {
 			e = e.text(failed.cause)
 		}
 	}
@@ -217,7 +234,7 @@ func decodeNews(owner int, d *decoder) *news {
 	}
 	var cause string
 	for range d.count() {
-		f := failure{root: root{owner, acker.ID(d.word())}, task: d.number(), crowd: d.number(), outage: d.flag(), spreading: d.flag()}
+		f := failure{root: root{owner, acker.ID(d.word())}, task: d.number(), crowd: d.number(), report: d.report()}
 		if repeats := d.flag(); !repeats {
 			cause = d.text()
 		}

@@ -33,6 +33,8 @@ type queue struct {
 	tuples  int
 	bytes   int
 	since   time.Time // when it last stopped being empty
+	// suspects counts those of the tuples whose records have failed alone.
+	suspects int
 }
 
 func newInbox(w *Worker, spec *topology.Component, wake signal) *inbox {
@@ -59,6 +61,9 @@ func (in *inbox) push(b *batch) {
 	q.batches = append(q.batches, b)
 	q.tuples += b.tuples.Len()
 	q.bytes += b.tuples.Size()
+	if b.care.suspect {
+		q.suspects += b.tuples.Len()
+	}
 	in.mu.Unlock()
 	in.wake.raise()
 }
@@ -93,6 +98,14 @@ func (in *inbox) queued() int {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.own.tuples + in.phases[0].tuples + in.phases[1].tuples
+}
+
+// untried says which queues have a tuple that is no suspect: the task's own, and those on each side of the next barrier.
+func (in *inbox) untried() (own, ahead, behind bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	has := func(q *queue) bool { return q.tuples > q.suspects }
+	return has(&in.own), has(&in.phases[in.phase]), has(&in.phases[in.phase^1])
 }
 
 // backlog describes the queue that is to be served next.
@@ -153,6 +166,9 @@ func (in *inbox) take(own bool, limit int) []*batch {
 		room -= part.tuples.Size()
 		q.tuples -= part.tuples.Len()
 		q.bytes -= part.tuples.Size()
+		if part.care.suspect {
+			q.suspects -= part.tuples.Len()
+		}
 	}
 	// Close the gaps from the back, so that the cost does not grow with the rest of the queue.
 	kept := seen

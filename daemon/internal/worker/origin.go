@@ -6,6 +6,7 @@ import (
 
 	"rainband/daemon/internal/deadletter"
 	"rainband/daemon/internal/worker/acker"
+	"rainband/daemon/internal/worker/outage"
 	"rainband/multilang/component"
 )
 
@@ -33,7 +34,7 @@ type tree struct {
 	of       *emitted // nil for a join
 	index    int
 	care     care
-	attempts int
+	history  *outage.History // nil until it has failed
 	replayed bool
 	mark     *mark // nil unless the spout is resumable
 
@@ -72,8 +73,11 @@ type origin struct {
 
 	retries retryQueue
 	doomed  []doomed
-	outage  outage
 	replay  signal
+	judge   outage.Judge
+	// paused says that the judge's outage has been announced, and outageCause is its latest error.
+	paused      bool
+	outageCause string
 }
 
 // doomed is a record on its way to the dead letters.
@@ -214,7 +218,8 @@ func (o *origin) succeed(record *tree) {
 		}
 	}
 	if record.replayed {
-		o.endOutage()
+		o.judge.Resume()
+		o.followJudge()
 	}
 	o.release(record, true)
 }
@@ -282,11 +287,14 @@ func (o *origin) admit(want int) int {
 	if o.bytes >= limits.maxBytes {
 		want = 0
 	}
-	if o.outage.active() {
-		want = min(want, o.outage.freshRecords)
-		o.outage.freshRecords -= want
-	}
-	return want
+	return o.judge.Admit(want)
+}
+
+// hasRoom reports whether the size of the unsettled records lets the task take on more.
+func (o *origin) hasRoom() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.bytes < o.task.settings.Load().maxBytes
 }
 
 // full reports whether the task should make no more records of its own for now.

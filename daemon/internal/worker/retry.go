@@ -8,38 +8,26 @@ import (
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/deadletter"
-	"rainband/daemon/internal/topology"
+	"rainband/daemon/internal/worker/meter"
+	"rainband/daemon/internal/worker/outage"
 	"rainband/multilang/component"
 )
 
 const (
 	// narrowing is how much smaller the calls get each time replayed records fail together.
 	narrowing = 16
-	// outageDoubt puts off a last attempt while failures spread, so that an outage is recognised first.
-	outageDoubt = 2 * time.Second
 	// maxWatched bounds the ids remembered for a spout that may never emit them again.
 	maxWatched = 1 << 16
 	// maxReplayRun bounds the records replayed between two flushes.
 	maxReplayRun = 1024
 )
 
-// outage is the state of an origin whose records all fail at one task.
-type outage struct {
-	since     time.Time
-	task      int
-	cause     string
-	probes    int
-	nextProbe time.Time
-	// freshRecords lets the spout try new input, in case the failing records are simply all bad.
-	freshRecords int
-}
-
-func (o *outage) active() bool { return !o.since.IsZero() }
-
-func (o *origin) inOutage() bool {
+// needsInput reports whether only new records can show what is wrong with those that have failed.
+func (o *origin) needsInput() (paused, inDoubt bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.outage.active()
+	out, _ := o.judge.Outage()
+	return out != 0, o.judge.InDoubt(meter.Now())
 }
 
 // retry decides what becomes of a failed record. It needs o.mu.
@@ -64,32 +52,28 @@ func (o *origin) retry(record tree, f failure) {
 		o.release(&record, false)
 		return
 	}
-	switch {
-	case f.outage:
-		o.noteOutage(f)
-		record.attempts = 0
-	case blamed:
-		if f.task == o.outage.task { // the task has had a success since
-			o.endOutage()
-		}
-		record.attempts++
+	if record = record.detached(); record.history == nil {
+		record.history = &outage.History{}
 	}
-	policy := o.policy(f.task)
-	if record = record.detached(); record.attempts >= policy.Attempts {
+	heard, now := outage.Failure{Alone: blamed, Report: f.report}, meter.Now()
+	if f.crowd > 0 {
+		heard.Task = f.task
+	}
+	if wait, condemned := o.judge.Rule(record.history, heard, o.policy(f.task), now); condemned {
 		o.doomed = append(o.doomed, doomed{record, o.letter(&record, f)})
 	} else {
-		pause := backoff(policy.Backoff, policy.MaxBackoff, record.attempts)
-		if f.spreading && record.attempts == policy.Attempts-1 {
-			pause = max(pause, min(outageDoubt, policy.MaxBackoff))
-		}
-		heap.Push(&o.retries, waiting{record, time.Now().Add(pause)})
+		heap.Push(&o.retries, waiting{record, now + wait})
+	}
+	if o.followJudge(); heard.Task != 0 && f.report.State == outage.Out {
+		o.outageCause = f.cause
 	}
 	o.replay.raise()
 }
 
 // policy is the retry policy for a record of this origin that failed at a task.
-func (o *origin) policy(task int) topology.Retry {
-	return firstSet(o.task.flow.retries[o.task.flow.owners[task]], o.task.settings.Load().retry)
+func (o *origin) policy(task int) outage.Policy {
+	set := firstSet(o.task.flow.retries[o.task.flow.owners[task]], o.task.settings.Load().retry)
+	return outage.Policy{Attempts: set.Attempts, Pause: func(failures int) time.Duration { return backoff(set.Backoff, set.MaxBackoff, failures) }}
 }
 
 // detached returns the record with a copy of its tuple, so that it does not pin a whole emit while it waits.
@@ -106,22 +90,19 @@ func (t *tree) detached() tree {
 func (o *origin) letter(record *tree, f failure) deadletter.Letter {
 	return deadletter.Letter{
 		Time: time.Now(), Component: o.task.flow.owners[record.of.from], Stream: record.of.streamName(), FailedIn: o.task.flow.owners[f.task],
-		ID: record.id(), Tuple: []byte(record.of.tuples.At(record.index)), Attempts: record.attempts, Cause: f.cause,
+		ID: record.id(), Tuple: []byte(record.of.tuples.At(record.index)), Attempts: record.history.Attempts, Cause: f.cause,
 	}
 }
 
-func (o *origin) noteOutage(f failure) {
-	if !o.outage.active() {
-		o.outage = outage{since: time.Now(), nextProbe: time.Now().Add(o.policy(f.task).Backoff)}
-		o.task.log.Warn(fmt.Sprintf("input is paused: every record is failing in %s", o.task.flow.owners[f.task]))
-	}
-	o.outage.task, o.outage.cause = f.task, f.cause
-}
-
-func (o *origin) endOutage() {
-	if o.outage.active() {
+// followJudge announces the start or the end of an outage. It needs o.mu.
+func (o *origin) followJudge() {
+	switch out, _ := o.judge.Outage(); {
+	case out != 0 && !o.paused:
+		o.paused = true
+		o.task.log.Warn("input is paused: every record is failing in " + o.task.flow.owners[out])
+	case out == 0 && o.paused:
+		o.paused = false
 		o.task.log.Info("input resumes")
-		o.outage = outage{}
 		o.replay.raise()
 	}
 }
@@ -157,15 +138,15 @@ func (o *origin) replayLoop() error {
 func (o *origin) replayDue(out *outbox) time.Duration {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	now := time.Now()
-	if o.outage.active() {
+	now := meter.Now()
+	if o.paused {
 		return o.probe(out, now)
 	}
 	for range maxReplayRun {
 		if len(o.retries) == 0 {
 			return time.Hour
 		}
-		if wait := o.retries[0].due.Sub(now); wait > 0 {
+		if wait := o.retries[0].due - now; wait > 0 {
 			return wait
 		}
 		o.replayFirst(out)
@@ -173,19 +154,14 @@ func (o *origin) replayDue(out *outbox) time.Duration {
 	return 0
 }
 
-func (o *origin) probe(out *outbox, now time.Time) time.Duration {
-	if !now.Before(o.outage.nextProbe) {
-		policy := o.policy(o.outage.task)
-		o.outage.probes++
-		o.outage.nextProbe = now.Add(backoff(policy.Backoff, policy.MaxBackoff, o.outage.probes))
-		o.outage.freshRecords = 1 << (2 * min(o.outage.probes-1, 5)) // 1, 4, 16 and so on, to get past a run of bad records
-		o.task.wake.raise()
-		if len(o.retries) > 0 {
-			o.retries[0].record.care.limit = 1
-			o.replayFirst(out)
-		}
+func (o *origin) probe(out *outbox, now time.Duration) time.Duration {
+	task, _ := o.judge.Outage()
+	tryOne, wait := o.judge.Probe(o.policy(task), len(o.retries) > 0, now)
+	if o.task.wake.raise(); tryOne {
+		o.retries[0].record.care.limit = 1
+		o.replayFirst(out)
 	}
-	return min(o.outage.nextProbe.Sub(now), time.Second)
+	return min(wait, time.Second) // so that giveUp is punctual
 }
 
 func (o *origin) replayFirst(out *outbox) {
@@ -244,23 +220,24 @@ func (o *origin) giveUp() error {
 	w := o.task.flow
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.outage.active() || !w.losesPatience(o.outage.since) {
+	task, since := o.judge.Outage()
+	if task == 0 || !w.losesPatience(time.Now().Add(since-meter.Now())) {
 		return nil
 	}
 	return fmt.Errorf("every record has been failing in %s for %s (%s), so %d are left unprocessed: %s",
-		w.owners[o.outage.task], w.patience, config.OutagePatience.Name, o.records, o.outage.cause)
+		w.owners[task], w.patience, config.OutagePatience.Name, o.records, o.outageCause)
 }
 
 type waiting struct {
 	record tree
-	due    time.Time
+	due    time.Duration // by meter.Now
 }
 
 // retryQueue is a heap of records by when they are due.
 type retryQueue []waiting
 
 func (q *retryQueue) Len() int           { return len(*q) }
-func (q *retryQueue) Less(i, j int) bool { return (*q)[i].due.Before((*q)[j].due) }
+func (q *retryQueue) Less(i, j int) bool { return (*q)[i].due < (*q)[j].due }
 func (q *retryQueue) Swap(i, j int)      { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
 
 func (q *retryQueue) Push(item any) {
