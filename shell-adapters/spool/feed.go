@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 	"rainband/shell-adapters/lines"
 )
 
@@ -51,6 +52,9 @@ type position struct {
 	Ended string `json:"ended,omitempty"`
 }
 
+// Valid is for [formats.Format.ReadPosition].
+func (p *position) Valid() bool { return p.Spool != "" }
+
 // Begin opens the task's spool at its position, and starts the source or takes it over from an earlier life.
 func (f *Feed) Begin(ctx context.Context, task *component.Task, out component.SpoutOutput, source Source) (component.SpoutTraits, error) {
 	traits := component.SpoutTraits{Resumable: true}
@@ -60,12 +64,19 @@ func (f *Feed) Begin(ctx context.Context, task *component.Task, out component.Sp
 	if source.Once != "" {
 		source.Once = fmt.Sprintf("%.8x", sha256.Sum256([]byte(source.Once)))
 	}
+	var saved position
+	if task.Index < len(task.Positions) {
+		// Any other position is that of another kind of spout, which this one has replaced.
+		if err := formats.SpoolPosition.ReadPosition(task.Positions[task.Index], &saved); formats.IsNewer(err) {
+			return traits, err
+		}
+	}
 	opened, err := openSpool(ctx, filepath.Join(task.DataDir, "spool"))
 	if err != nil {
 		return traits, spoolFault(err)
 	}
 	*f = Feed{ctx: ctx, task: task, out: out, source: source, spool: opened, limit: maxBytes}
-	f.seek()
+	f.seek(saved)
 	if earlier, found := sources.Load(opened.folder.Name()); found {
 		f.running, _ = earlier.(*running)
 	} else if source.Once == "" {
@@ -78,15 +89,12 @@ func (f *Feed) Begin(ctx context.Context, task *component.Task, out component.Sp
 	return traits, nil
 }
 
-func (f *Feed) seek() {
+func (f *Feed) seek(saved position) {
 	f.next = f.spool.committed
-	var saved position
-	if f.task.Index < len(f.task.Positions) && json.Unmarshal(f.task.Positions[f.task.Index], &saved) == nil {
-		if saved.Spool == f.spool.id {
-			f.next, f.ended = max(f.next, saved.Next), saved.Ended
-		} else {
-			f.task.Log.Warn("the spool that its position refers to is gone, and with it any records that were waiting there")
-		}
+	if saved.Spool == f.spool.id {
+		f.next, f.ended = max(f.next, saved.Next), saved.Ended
+	} else if saved.Valid() {
+		f.task.Log.Warn("the spool that its position refers to is gone, and with it any records that were waiting there")
 	}
 	// A power failure may have taken records that were not synced. Their numbers are not used again.
 	f.loaded, f.spool.end = f.next, max(f.spool.end, f.next)
@@ -234,7 +242,7 @@ func (f *Feed) take(wait time.Duration) (arrival Arrival, arrived bool) {
 
 // Position is [component.Resumable.Position].
 func (f *Feed) Position() (component.Position, error) {
-	return json.Marshal(position{Spool: f.spool.id, Next: f.next, Ended: f.ended})
+	return formats.SpoolPosition.Marshal(position{Spool: f.spool.id, Next: f.next, Ended: f.ended})
 }
 
 // Committed is [component.Resumable.Committed].
@@ -276,6 +284,9 @@ func (f *Feed) save(patience time.Duration) error {
 func spoolFault(err error) error {
 	if err == nil {
 		return nil
+	}
+	if formats.IsNewer(err) {
+		return component.FatalError{Err: err}
 	}
 	return fmt.Errorf("cannot use the spool: %w", err)
 }

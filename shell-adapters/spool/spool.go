@@ -17,6 +17,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"rainband/multilang/formats"
 )
 
 const (
@@ -26,8 +28,9 @@ const (
 	lockPoll      = 10 * time.Millisecond
 )
 
-// spool is a folder of segments, each named for the number of its first record, and an empty head
-// file whose name holds the spool's id and the committed position. It serves one goroutine.
+// spool is a folder of segments, each named for the number of its first record, an empty head
+// file whose name holds the spool's id and the committed position, and the mark of its format.
+// It serves one goroutine.
 type spool struct {
 	folder *os.File // locked
 	id     string
@@ -76,6 +79,9 @@ func (s *spool) lock(ctx context.Context) error {
 }
 
 func (s *spool) load() error {
+	if err := formats.Spool.MarkFolder(s.folder.Name()); err != nil {
+		return err
+	}
 	entries, err := os.ReadDir(s.folder.Name())
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/durable"
+	"rainband/multilang/formats"
 )
 
 // FileName is the credential's name in its folder.
@@ -87,6 +88,10 @@ func LoadOrCreate(path string) (*Credential, error) {
 
 func parse(path string, text []byte) (*Credential, error) {
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
+	if _, newer := formats.Credential.CheckMark("the cluster credential "+path, string(firstLine)); newer != nil {
+		return nil, newer
+	}
 	certificate, err := tls.X509KeyPair(text, text)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a cluster credential, or is damaged (%w): copy it again from a machine of the cluster", path, err)
@@ -140,7 +145,8 @@ func generate() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
+	text := []byte(formats.Credential.Mark() + "\n") // readers of PEM pass over it
+	text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})...)
 	return append(text, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), nil
 }
 

@@ -78,10 +78,10 @@ func (c *Credential) Explain(address string, err error) error {
 // HTTPClient returns a client for the https:// addresses of members. It uses no proxy, and sets no
 // limit on a whole request, since bundles and logs are streams.
 func (c *Credential) HTTPClient() *http.Client {
-	return &http.Client{Transport: &http.Transport{
+	return &http.Client{Transport: versionedTransport{&http.Transport{
 		DialTLSContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 			return c.Dial(ctx, address)
 		},
 		IdleConnTimeout: time.Minute,
-	}}
+	}}}
 }

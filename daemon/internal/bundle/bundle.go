@@ -28,10 +28,7 @@ const (
 	MaxArchiveBytes = MaxBytes + 256<<20
 )
 
-const (
-	formatVersion = 1
-	manifestName  = ".rainband-bundle.json"
-)
+const manifestName = ".rainband-bundle.json"
 
 var (
 	// ErrCorrupt is wrapped by the error for an archive that is damaged, or is no bundle.
@@ -42,7 +39,6 @@ var (
 
 // Manifest describes a bundle.
 type Manifest struct {
-	Version int `json:"version"`
 	// Entry is the topology file or program, relative to the folder. Empty, it is the folder's topology.yaml.
 	Entry string `json:"entry,omitempty"`
 }

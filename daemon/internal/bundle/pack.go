@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"rainband/daemon/internal/durable"
+	"rainband/multilang/formats"
 )
 
 // Options adjusts what is packed.
@@ -42,7 +42,7 @@ func Pack(w io.Writer, dir string, options Options) (Summary, error) {
 	buffered := bufio.NewWriterSize(io.MultiWriter(w, digest, size), 64<<10)
 	zipped := gzip.NewWriter(buffered)
 	archive := tar.NewWriter(zipped)
-	if err := listing.write(archive, Manifest{Version: formatVersion, Entry: options.Entry}); err != nil {
+	if err := listing.write(archive, Manifest{Entry: options.Entry}); err != nil {
 		return Summary{}, err
 	}
 	for _, finish := range []func() error{archive.Close, zipped.Close, buffered.Flush} {
@@ -76,7 +76,7 @@ func (c *counter) Write(data []byte) (int, error) {
 }
 
 func (l *Listing) write(archive *tar.Writer, manifest Manifest) error {
-	text, err := json.Marshal(manifest)
+	text, err := formats.Bundle.Marshal(manifest)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"archive/tar"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+
+	"rainband/multilang/formats"
 )
 
 // unpackedTime is given to every unpacked file, so that [Prune] can tell which have been written since.
@@ -105,11 +106,15 @@ func readManifest(archive *tar.Reader) (Manifest, error) {
 		return manifest, fmt.Errorf("%w: it has no manifest, so `rainband bundle` did not make it", ErrCorrupt)
 	}
 	const farTooLong = 1 << 16
-	if err := json.NewDecoder(io.LimitReader(archive, farTooLong)).Decode(&manifest); err != nil {
-		return manifest, corrupt(err)
+	text, err := io.ReadAll(io.LimitReader(archive, farTooLong))
+	if err == nil {
+		err = formats.Bundle.Unmarshal("it", text, &manifest)
 	}
-	if manifest.Version != formatVersion {
-		return manifest, fmt.Errorf("%w: it has format %d, and this Rainband reads format %d", ErrRefused, manifest.Version, formatVersion)
+	if formats.IsNewer(err) {
+		return manifest, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	if err != nil {
+		return manifest, corrupt(err)
 	}
 	if manifest.Entry != "" && !filepath.IsLocal(manifest.Entry) {
 		return manifest, fmt.Errorf("%w: its topology file %q is outside it", ErrRefused, manifest.Entry)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/durable"
+	"rainband/multilang/formats"
 )
 
 // A login is two files under ~/.rainband. Its credential is a copy, so that this machine's own daemons keep theirs.
@@ -21,6 +21,11 @@ const (
 	loginFile           = "login.json"
 	loginCredentialFile = "login.pem"
 )
+
+// savedLogin is the content of loginFile.
+type savedLogin struct {
+	Seeds []string `json:"seeds"`
+}
 
 func init() { register(loginCommand) }
 
@@ -94,10 +99,7 @@ func saveLogin(seeds []string, credentialSource string) error {
 	if err != nil {
 		return err
 	}
-	login := config.Values{}
-	config.NimbusSeeds.Set(login, seeds)
-	config.CredentialFile.Set(login, credentialPath)
-	text, err := json.Marshal(login)
+	text, err := formats.Login.Marshal(savedLogin{seeds})
 	if err != nil {
 		return err
 	}
@@ -114,17 +116,20 @@ func saveLogin(seeds []string, credentialSource string) error {
 // readLogin returns the settings that a login saved, which are empty if there is none.
 func readLogin() (config.Values, error) {
 	login := config.Values{}
-	path, _, homeless := loginPaths()
+	path, credentialPath, homeless := loginPaths()
 	text, err := os.ReadFile(path)
 	if homeless != nil || errors.Is(err, fs.ErrNotExist) {
 		return login, nil
 	}
+	var saved savedLogin
 	if err == nil {
-		err = errors.Join(json.Unmarshal(text, &login), config.Check(login))
+		err = formats.Login.Unmarshal("it", text, &saved)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s; log in again, or use `rainband login --forget`: %w", path, err)
 	}
+	config.NimbusSeeds.Set(login, saved.Seeds)
+	config.CredentialFile.Set(login, credentialPath)
 	return login, nil
 }
 

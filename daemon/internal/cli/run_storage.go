@@ -17,6 +17,7 @@ import (
 	"rainband/daemon/internal/worker"
 	"rainband/daemon/internal/worker/checkpoint"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
 // runStorage is where a run keeps its state, spools and dead letters.
@@ -68,7 +69,7 @@ func (s *runStorage) takeFolder() (string, error) {
 		s.undo = append(s.undo, func() error { return os.RemoveAll(dir) })
 		return dir, err
 	}
-	lock, err := durable.LockDir(s.dataDir)
+	lock, err := durable.LockData(s.dataDir, formats.RunFolder)
 	if err != nil {
 		return "", err
 	}

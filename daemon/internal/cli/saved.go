@@ -16,6 +16,7 @@ import (
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/observe"
 	"rainband/daemon/internal/store"
+	"rainband/multilang/formats"
 )
 
 // savedData is what topologies have saved: on a cluster, as [api.Client] reaches it, or in the folder of a run.
@@ -46,6 +47,9 @@ func savedDataCommand(command *cobra.Command, action func(ctx context.Context, d
 }
 
 func openRunData(ctx context.Context, dir, name string) (*store.DB, error) {
+	if err := formats.RunFolder.CheckFolder(dir); err != nil {
+		return nil, err
+	}
 	db, err := store.Open(ctx, filepath.Join(dir, store.FileName), store.MustExist())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%q has no %s, so it is not the --data-dir of a run", dir, store.FileName)

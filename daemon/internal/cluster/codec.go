@@ -7,14 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"rainband/multilang/formats"
 )
 
-// A record is its format, a byte that says how it is packed, and JSON. Adding a field keeps the
-// format; a change that an older daemon would misread raises it.
+// A record is a byte with its version, counted from the digit 0, a byte that says how it is packed, and JSON.
 const (
-	recordFormat = '1'
-	packedPlain  = ' '
-	packedGzip   = 'z'
+	packedPlain = ' '
+	packedGzip  = 'z'
 
 	packAbove      = 2 << 10
 	maxRecordBytes = 64 << 20
@@ -29,10 +29,11 @@ func Encode(record any) ([]byte, error) {
 	if len(text) > maxRecordBytes {
 		return nil, fmt.Errorf("a record of %d bytes is %w", len(text), ErrTooLarge)
 	}
+	version := '0' + byte(formats.ClusterRecord.Version)
 	if len(text) <= packAbove {
-		return append([]byte{recordFormat, packedPlain}, text...), nil
+		return append([]byte{version, packedPlain}, text...), nil
 	}
-	packed := bytes.NewBuffer([]byte{recordFormat, packedGzip})
+	packed := bytes.NewBuffer([]byte{version, packedGzip})
 	writer := gzip.NewWriter(packed)
 	_, err = writer.Write(text)
 	err = errors.Join(err, writer.Close())
@@ -41,8 +42,11 @@ func Encode(record any) ([]byte, error) {
 
 // Decode reads what [Encode] wrote.
 func Decode(data []byte, record any) error {
-	if len(data) < 2 || data[0] != recordFormat {
-		return errors.New("the record was written by another program, or by a newer Rainband")
+	if len(data) < 2 || data[0] <= '0' {
+		return errors.New("the record is damaged, or was written by another program")
+	}
+	if err := formats.ClusterRecord.Check("the record", uint64(data[0]-'0')); err != nil {
+		return err
 	}
 	var text io.Reader = bytes.NewReader(data[2:])
 	if data[1] == packedGzip {

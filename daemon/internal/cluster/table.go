@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"rainband/multilang/formats"
 )
 
 // retryPause separates attempts at a write that keeps failing.
@@ -161,7 +163,7 @@ func (t Table[T]) Keep(ctx context.Context, store Store, key string, record *T) 
 		if err == nil {
 			err = displace(ctx, store, op)
 		}
-		if errors.Is(err, ErrDenied) || errors.Is(err, ErrTooLarge) {
+		if errors.Is(err, ErrDenied) || errors.Is(err, ErrTooLarge) || formats.IsNewer(err) {
 			return err
 		}
 		var retry <-chan time.Time

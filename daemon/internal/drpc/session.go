@@ -4,6 +4,8 @@ import (
 	"context"
 	"net"
 	"sync"
+
+	"rainband/multilang/formats"
 )
 
 // session is the broker's side of one worker's connection.
@@ -46,7 +48,7 @@ func (b *Broker) serve(ctx context.Context, conn net.Conn) {
 		served = b.join(hello.Text)
 		defer b.leave(served, s)
 	}
-	if s.Send(Message{Kind: Hello, Version: wireVersion}) == nil && err == nil {
+	if s.Send(Message{Kind: Hello, Version: formats.DRPC.Version}) == nil && err == nil {
 		s.listen(served)
 	}
 }

@@ -3,16 +3,16 @@ package drpc
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"sync"
 	"time"
+
+	"rainband/multilang/formats"
 )
 
-const (
-	wireVersion  = 1
-	greetTimeout = 10 * time.Second
-)
+const greetTimeout = 10 * time.Second
 
 // Kind says what a message is.
 type Kind string
@@ -58,7 +58,7 @@ func Connect(ctx context.Context, dial Dialer, address, function string) (*Conn,
 		return nil, fmt.Errorf("cannot reach the DRPC daemon at %s (drpc.servers): %w", address, err)
 	}
 	conn := newConn(raw)
-	if err = conn.Send(Message{Kind: Hello, Version: wireVersion, Text: function}); err == nil {
+	if err = conn.Send(Message{Kind: Hello, Version: formats.DRPC.Version, Text: function}); err == nil {
 		_, err = conn.awaitHello()
 	}
 	if err != nil {
@@ -70,10 +70,13 @@ func Connect(ctx context.Context, dial Dialer, address, function string) (*Conn,
 
 func (c *Conn) awaitHello() (Message, error) {
 	hello, err := c.ReceiveWithin(greetTimeout)
-	if err == nil && (hello.Kind != Hello || hello.Version != wireVersion) {
-		err = fmt.Errorf("it speaks version %d, and this Rainband speaks %d", hello.Version, wireVersion)
+	if err != nil {
+		return hello, err
 	}
-	return hello, err
+	if hello.Kind != Hello {
+		return hello, errors.New("it did not begin with a hello")
+	}
+	return hello, formats.DRPC.Match("it", hello.Version)
 }
 
 // Send writes messages at one go. It waits for a slow reader, until the connection is closed.

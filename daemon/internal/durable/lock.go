@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"rainband/multilang/formats"
 )
 
 const lockName = "lock"
@@ -27,6 +29,22 @@ type LockedError struct {
 
 func (e LockedError) Error() string {
 	return fmt.Sprintf("%s is in use by process %d", e.Dir, e.PID)
+}
+
+// LockData is [LockDir] for a folder whose layout is a format. One of a newer version is refused untouched.
+func LockData(dir string, layout formats.Format) (*Lock, error) {
+	if err := layout.CheckFolder(dir); err != nil {
+		return nil, err
+	}
+	lock, err := LockDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := layout.MarkFolder(dir); err != nil {
+		lock.Release()
+		return nil, err
+	}
+	return lock, nil
 }
 
 // LockDir makes dir if need be and takes its lock, or fails at once with a [LockedError].

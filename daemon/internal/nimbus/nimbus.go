@@ -23,6 +23,7 @@ import (
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/durable"
 	"rainband/daemon/internal/nimbus/bundles"
+	"rainband/multilang/formats"
 )
 
 // Options is what a Nimbus needs besides its store.
@@ -57,7 +58,7 @@ type Nimbus struct {
 
 // Open takes the data folder and the port, and touches nothing else. The caller must call Close.
 func Open(options Options) (*Nimbus, error) {
-	lock, err := durable.LockDir(options.Dir)
+	lock, err := durable.LockData(options.Dir, formats.NimbusFolder)
 	if err != nil {
 		return nil, err
 	}

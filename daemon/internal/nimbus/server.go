@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/bundle"
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/nimbus/api"
@@ -53,7 +54,7 @@ func (n *Nimbus) routes() http.Handler {
 	command("POST "+topology+"/changes", n.beginChange)
 	command("PUT "+topology+"/active/{active}", setActive)
 	command("PUT "+topology+"/log-level", setLogLevel)
-	return mux
+	return auth.Versioned(mux)
 }
 
 // onLeader runs a handler if this Nimbus leads, and otherwise tells the client where to go.

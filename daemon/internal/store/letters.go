@@ -1,11 +1,9 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -13,6 +11,7 @@ import (
 
 	"rainband/daemon/internal/deadletter"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
 // Letter is a dead letter in the store. A topology's letters are numbered from 1, and no number is used twice.
@@ -35,11 +34,10 @@ func (t *tx) addLetters(topology string, letters []deadletter.Letter) {
 	if len(letters) == 0 {
 		return
 	}
-	encoded := make([]bytes.Buffer, len(letters))
+	encoded := make([][]byte, len(letters))
 	for i, letter := range letters {
-		encoder := json.NewEncoder(&encoded[i])
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(letter); err != nil {
+		var err error
+		if encoded[i], err = formats.DeadLetter.Marshal(letter); err != nil {
 			t.fail(component.FatalError{Err: fmt.Errorf("cannot keep a dead letter of %s: %w", letter.Component, err)})
 		}
 	}
@@ -48,8 +46,8 @@ func (t *tx) addLetters(topology string, letters []deadletter.Letter) {
 		list(len(letters), topology), &last)
 	first := last - int64(len(letters)) + 1
 	t.execBulk(bulk{head: `INSERT INTO rainband_letters VALUES `, row: `(?,?,FALSE,?)`}, nil, len(letters),
-		func(i int) int { return encoded[i].Len() },
-		func(args []any, i int) []any { return append(args, topology, first+int64(i), encoded[i].Bytes()) })
+		func(i int) int { return len(encoded[i]) },
+		func(args []any, i int) []any { return append(args, topology, first+int64(i), encoded[i]) })
 }
 
 // The most that a page of letters holds. It has at least one letter, however large.
@@ -116,7 +114,7 @@ func (db *DB) Letters(ctx context.Context, topology string, query LetterQuery) (
 		where, args = query.where(topology)
 		t.each(`SELECT id, queued, letter FROM rainband_letters`+where+` ORDER BY id`, args, list(&letter.Number, &letter.Queued, &text), func() {
 			letter.Letter = deadletter.Letter{}
-			t.fail(json.Unmarshal(text, &letter.Letter))
+			t.fail(formats.DeadLetter.Unmarshal(fmt.Sprint("dead letter ", letter.Number), text, &letter.Letter))
 			page.Letters = append(page.Letters, letter)
 		})
 		page.More = total >= maxPageBytes || len(page.Letters) == limit

@@ -3,12 +3,13 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
 
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
-// migrations[n] takes the schema from version n to n+1. A released one is never edited.
+// migrations[n] takes the schema from version n to n+1. A released one is never edited, and there are
+// as many as [formats.StoreSchema] says.
 var migrations = [][]string{{
 	`CREATE TABLE rainband_schema (version INTEGER NOT NULL)`,
 	`INSERT INTO rainband_schema VALUES (0)`,
@@ -47,15 +48,19 @@ func (db *DB) ensureSchema(ctx context.Context) error {
 	return err
 }
 
-func (db *DB) version(t *tx) (version int) {
+func (db *DB) version(t *tx) int {
 	var tables int
 	if t.one(db.findSchema, nil, &tables); tables > 0 {
-		t.one(`SELECT version FROM rainband_schema`, nil, &version)
+		return db.checkVersion(t)
 	}
-	if version > len(migrations) {
-		t.fail(component.FatalError{Err: fmt.Errorf(
-			"%s was written by a newer Rainband (its schema is version %d, and this one knows up to %d); upgrade Rainband",
-			db.name, version, len(migrations))})
+	return 0
+}
+
+// checkVersion returns the version of tables that exist, and fails the transaction if it is newer.
+func (db *DB) checkVersion(t *tx) (version int) {
+	t.one(`SELECT version FROM rainband_schema`, nil, &version)
+	if newer := formats.StoreSchema.Check(db.name, uint64(version)); newer != nil {
+		t.fail(component.FatalError{Err: newer})
 	}
 	return version
 }

@@ -111,7 +111,10 @@ func (db *DB) use(ctx context.Context, options *sql.TxOptions, body func(*tx)) e
 	if err := db.ensureSchema(ctx); err != nil {
 		return err
 	}
-	return db.transact(ctx, options, body)
+	return db.transact(ctx, options, func(t *tx) {
+		db.checkVersion(t) // a newer Rainband that shares the store may have migrated it since
+		body(t)
+	})
 }
 
 // transact limits the time between two signs of progress, not the whole, so that work of any size can end.

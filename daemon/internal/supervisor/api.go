@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/supervisor/logs"
 	"rainband/daemon/internal/supervisor/workerproc"
@@ -27,7 +28,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	routes.HandleFunc("GET "+cluster.TapPath, s.serveTap)
 	s.routeStore(routes)
 	server := &http.Server{
-		Handler: routes, ReadHeaderTimeout: 10 * time.Second, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+		Handler: auth.Versioned(routes), ReadHeaderTimeout: 10 * time.Second, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -7,19 +7,17 @@ import (
 	"rainband/daemon/internal/deadletter"
 	"rainband/daemon/internal/worker/checkpoint"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
-const (
-	// hurryOutputBytes of gathered output bring the next checkpoint forward.
-	hurryOutputBytes = 8 << 20
-	// outputFormat is the first byte of each batch of a saved output.
-	outputFormat = 1
-)
+// hurryOutputBytes of gathered output bring the next checkpoint forward.
+const hurryOutputBytes = 8 << 20
 
 // sink is the output of a [component.Publisher] on its way through a checkpoint.
 type sink struct {
 	storeID string
-	// gathered is the input since the last barrier: for each batch, its source and its tuples.
+	// gathered is the input since the last barrier: for each batch, the version of [formats.PendingOutput],
+	// its source and its tuples.
 	gathered encoder
 	// committed waits to be published, and published for the store to forget it.
 	committed, published []checkpoint.Output
@@ -35,7 +33,8 @@ func (p *planner) gatherOutput() step {
 		return nil
 	}
 	packed := d.tuples.Pack(nil)
-	p.sink.gathered = append(p.sink.gathered, outputFormat).text(p.flow.owners[d.from]).text(d.stream).numbers(d.from, len(packed))
+	p.sink.gathered = append(p.sink.gathered, byte(formats.PendingOutput.Version)).
+		text(p.flow.owners[d.from]).text(d.stream).numbers(d.from, len(packed))
 	p.sink.gathered = append(p.sink.gathered, packed...)
 	if before < hurryOutputBytes && len(p.sink.gathered) >= hurryOutputBytes {
 		p.flow.request(checkpoint.Request{Task: p.id, Hurry: true})
@@ -82,14 +81,16 @@ func (b *boltLife) publication(output checkpoint.Output) (component.Publication,
 	}
 	d := &decoder{data: output.Data}
 	for next := component.TupleID(1); len(d.data) > 0 && !d.bad; {
-		d.bad = d.take(1)[0] != outputFormat
+		if err := formats.PendingOutput.Check("its saved output", uint64(d.take(1)[0])); err != nil {
+			return publication, err
+		}
 		batch := component.Batch{Component: d.text(), Stream: d.text(), Task: d.number(), First: next}
 		d.bad = !batch.Tuples.Unpack(d.take(d.number())) || d.bad
 		next += component.TupleID(batch.Tuples.Len())
 		publication.Batches = append(publication.Batches, batch)
 	}
 	if d.bad {
-		return publication, errors.New("its saved output is damaged, or from a newer Rainband")
+		return publication, errors.New("its saved output is damaged")
 	}
 	return publication, nil
 }

@@ -13,11 +13,13 @@ import (
 	"go.etcd.io/bbolt"
 
 	"rainband/daemon/internal/cluster"
+	"rainband/multilang/formats"
 )
 
 // On disk, a node is its version and then its data.
 const versionBytes = 4
 
+// The file has a bucket of nodes by path, and an empty one that is named by the format's mark.
 var bucketName = []byte("nodes")
 
 // DB holds the nodes. A commit is on disk before anybody can see it.
@@ -50,6 +52,16 @@ func Open(file string) (*DB, error) {
 }
 
 func (db *DB) load(tx *bbolt.Tx) error {
+	err := tx.ForEach(func(name []byte, _ *bbolt.Bucket) error {
+		_, newer := formats.EmbeddedStore.CheckMark("it", string(name))
+		return newer
+	})
+	if err == nil {
+		_, err = tx.CreateBucketIfNotExists([]byte(formats.EmbeddedStore.Mark()))
+	}
+	if err != nil {
+		return err
+	}
 	bucket, err := tx.CreateBucketIfNotExists(bucketName)
 	if err != nil {
 		return err

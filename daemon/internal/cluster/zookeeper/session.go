@@ -20,6 +20,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"rainband/daemon/internal/cluster"
+	"rainband/multilang/formats"
 )
 
 const retryPause = 500 * time.Millisecond
@@ -210,6 +211,8 @@ func (s *store) hold(l *link) {
 		if errors.Is(err, cluster.ErrDenied) {
 			s.setState(nil, fmt.Errorf("ZooKeeper refuses %s: %w; copy that cluster's credential here, "+
 				"or choose another storm.zookeeper.root", s.Root, err))
+		} else if formats.IsNewer(err) {
+			s.setState(nil, err)
 		}
 		select {
 		case <-l.alive.Done():

@@ -1,6 +1,7 @@
 package zookeeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,8 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"rainband/daemon/internal/cluster"
+	"rainband/multilang/formats"
 )
-
-// rootMark is the data of a root that this package has made its own.
-const rootMark = "rainband"
 
 // call runs a request on the present link. Unlike the library, it gives up when ctx or the link ends.
 func call[T any](ctx context.Context, s *store, request func(*link) (T, error)) (T, error) {
@@ -46,7 +45,7 @@ func call[T any](ctx context.Context, s *store, request func(*link) (T, error)) 
 
 func translate(err error) error {
 	switch {
-	case err == nil, errors.Is(err, cluster.ErrDenied):
+	case err == nil, errors.Is(err, cluster.ErrDenied), formats.IsNewer(err):
 		return err
 	case errors.Is(err, zk.ErrNoNode):
 		return cluster.ErrNotFound
@@ -70,23 +69,25 @@ func revisionOf(stat *zk.Stat) int64 { return stat.Mzxid + stat.Mtime }
 func (s *store) full(relative string) string { return s.Root + "/" + relative }
 
 // claimRoot makes the root, or takes over an empty one, so that only holders of the secret can use it.
+// Its data is then the mark of its format.
 func (s *store) claimRoot(conn *zk.Conn) error {
 	mark, stat, err := conn.Get(s.Root)
+	isOurs, newer := formats.ZooKeeperRoot.CheckMark(s.Root+" in ZooKeeper", string(mark))
 	switch {
 	case errors.Is(err, zk.ErrNoNode):
-		if err := s.makeNode(conn, s.Root, []byte(rootMark)); err != nil {
+		if err := s.makeNode(conn, s.Root, []byte(formats.ZooKeeperRoot.Mark())); err != nil {
 			return err
 		}
 		return s.claimRoot(conn) // another cluster may have come first
-	case err != nil || string(mark) == rootMark:
-		return err
+	case err != nil || isOurs:
+		return cmp.Or(err, newer)
 	case stat.NumChildren > 0:
 		return fmt.Errorf("it holds another program's nodes, so %w", cluster.ErrDenied)
 	}
 	if _, err := conn.SetACL(s.Root, s.acl, cluster.AnyVersion); err != nil {
 		return err
 	}
-	_, err = conn.Set(s.Root, []byte(rootMark), cluster.AnyVersion)
+	_, err = conn.Set(s.Root, []byte(formats.ZooKeeperRoot.Mark()), cluster.AnyVersion)
 	return err
 }
 

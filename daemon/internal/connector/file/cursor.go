@@ -2,12 +2,11 @@ package file
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
 // position is a spout task's [component.Position].
@@ -15,6 +14,14 @@ type position struct {
 	Files []*cursor `json:"files"`
 	// Scanned is when a following spout last looked for files.
 	Scanned time.Time `json:"scanned,omitzero"`
+}
+
+// Valid is for [formats.Format.ReadPosition].
+func (p *position) Valid() bool {
+	return p.Files != nil && !slices.ContainsFunc(p.Files, func(c *cursor) bool {
+		return c == nil || min(c.Offset, c.Line, c.Print.Size) < 0 ||
+			slices.ContainsFunc(c.Earlier, func(passed []int64) bool { return len(passed) == 0 })
+	})
 }
 
 // cursor is a task's place in one file.
@@ -67,8 +74,8 @@ func startingPosition(saved []component.Position, index, count int) (position, e
 		if text == nil {
 			continue
 		}
-		if err := json.Unmarshal(text, &positions[i]); err != nil || positions[i].Files == nil {
-			return position{}, component.FatalError{Err: fmt.Errorf("its saved position is not that of a file: %.80s", text)}
+		if err := formats.FilePosition.ReadPosition(text, &positions[i]); err != nil {
+			return position{}, err
 		}
 	}
 	if len(saved) == count {

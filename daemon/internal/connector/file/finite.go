@@ -1,13 +1,13 @@
 package file
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 
 	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
 // finite reads files one after another, each up to the size that it had at the start, which ends a
@@ -145,7 +145,7 @@ func (f *finite) Position() (component.Position, error) {
 	if f.current != nil {
 		f.current.updateCursor()
 	}
-	return json.Marshal(position{Files: append([]*cursor{}, f.position.Files...)})
+	return formats.FilePosition.Marshal(position{Files: append([]*cursor{}, f.position.Files...)})
 }
 
 func (f *finite) Close() error {

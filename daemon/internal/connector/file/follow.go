@@ -1,7 +1,6 @@
 package file
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 
 	"rainband/daemon/internal/connector"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
 const scanInterval = 200 * time.Millisecond
@@ -132,7 +132,7 @@ func (f *follower) Position() (_ component.Position, err error) {
 			file.cursor.Path = portable(f.task, file.path)
 			now.Files = append(now.Files, file.cursor)
 		}
-		f.saved, err = json.Marshal(now)
+		f.saved, err = formats.FilePosition.Marshal(now)
 	}
 	return f.saved, err
 }

@@ -3,7 +3,6 @@ package file
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 
 	"rainband/daemon/internal/durable"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 	"rainband/shell-adapters/lines"
 )
 
@@ -39,7 +39,7 @@ type attempt struct {
 // rest. The output file's lock covers it.
 type ledger struct {
 	path    string
-	writers []progress // the most recent last
+	Writers []progress `json:"writers"` // the most recent last
 }
 
 // Publish opens the file anew each time, so that the ledger always describes the file at the path.
@@ -150,7 +150,9 @@ func readLedger(output string) (*ledger, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(data, &record.writers); err != nil {
+	if err := formats.FileLedger.Unmarshal(record.path, data, record); formats.IsNewer(err) {
+		return nil, component.FatalError{Err: err}
+	} else if err != nil {
 		return nil, fmt.Errorf("%s, which says what has been published, is damaged: %w", record.path, err)
 	}
 	return record, nil
@@ -158,16 +160,16 @@ func readLedger(output string) (*ledger, error) {
 
 // take removes and returns a writer's progress, which is zero if it has none.
 func (l *ledger) take(writer string) (own progress) {
-	if at := slices.IndexFunc(l.writers, func(p progress) bool { return p.Writer == writer }); at >= 0 {
-		own = l.writers[at]
-		l.writers = slices.Delete(l.writers, at, at+1)
+	if at := slices.IndexFunc(l.Writers, func(p progress) bool { return p.Writer == writer }); at >= 0 {
+		own = l.Writers[at]
+		l.Writers = slices.Delete(l.Writers, at, at+1)
 	}
 	return own
 }
 
 // fence stops other writers from taking what is written from offset on for their own.
 func (l *ledger) fence(offset int64) {
-	for _, other := range l.writers {
+	for _, other := range l.Writers {
 		if other.Attempt != nil {
 			other.Attempt.End = min(other.Attempt.End, offset)
 		}
@@ -175,8 +177,8 @@ func (l *ledger) fence(offset int64) {
 }
 
 func (l *ledger) save(own progress) error {
-	others := l.writers[max(len(l.writers)-rememberedWriters+1, 0):]
-	data, err := json.Marshal(append(slices.Clip(others), own))
+	others := l.Writers[max(len(l.Writers)-rememberedWriters+1, 0):]
+	data, err := formats.FileLedger.Marshal(ledger{Writers: append(slices.Clip(others), own)})
 	if err != nil {
 		return err
 	}

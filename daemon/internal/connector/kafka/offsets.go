@@ -11,10 +11,16 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
-// position is a task's place, by topic.
-type position map[string]*topicPosition
+// position is a task's place.
+type position struct {
+	Topics map[string]*topicPosition `json:"topics"`
+}
+
+// Valid is for [formats.Format.ReadPosition].
+func (p *position) Valid() bool { return p.Topics != nil }
 
 // topicPosition holds the next offset of each partition.
 type topicPosition struct {
@@ -31,10 +37,10 @@ func savedOffsets(saved []component.Position, topic, id string) (offsets map[int
 	own, others := map[int32]int64{}, map[int32]int64{}
 	for _, text := range saved {
 		var p position
-		if text != nil && json.Unmarshal(text, &p) != nil {
-			return nil, false, component.FatalError{Err: errors.New("its saved position is not that of a kafka spout; give the spout a new name")}
+		if err := formats.KafkaPosition.ReadPosition(text, &p); err != nil {
+			return nil, false, err
 		}
-		if t := p[topic]; t != nil && t.ID != id {
+		if t := p.Topics[topic]; t != nil && t.ID != id {
 			replaced = true
 		} else if t != nil {
 			keepLater(own, t.Own)
@@ -130,7 +136,7 @@ func (s *spout) commit(ctx context.Context, text component.Position) error {
 		return err
 	}
 	var offsets kadm.Offsets
-	for topic, t := range p {
+	for topic, t := range p.Topics {
 		for number, offset := range t.Own {
 			offsets.AddOffset(topic, number, offset, -1)
 		}

@@ -3,7 +3,6 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 	"rainband/daemon/internal/connector/remote"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
 // spout reads the partitions that are dealt to its task. It joins no group, so no rebalance can take
@@ -36,11 +36,11 @@ type spout struct {
 	stopWatching func()
 
 	mutex sync.Mutex
-	next  position // guarded by mutex
+	next  map[string]*topicPosition // guarded by mutex
 }
 
 func (s *spout) Open(ctx context.Context, task *component.Task, out component.SpoutOutput) (traits component.SpoutTraits, err error) {
-	s.ctx, s.task, s.out, s.next = ctx, task, out, position{}
+	s.ctx, s.task, s.out, s.next = ctx, task, out, map[string]*topicPosition{}
 	s.topics = slices.Compact(slices.Sorted(slices.Values(s.with.List("topic"))))
 	s.decoder = newDecoder(task, s.with, out)
 	if s.cluster, err = newCluster(task, s.with); err != nil {
@@ -196,7 +196,7 @@ func (s *spout) restart(p partition) {
 func (s *spout) Position() (component.Position, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return json.Marshal(s.next)
+	return formats.KafkaPosition.Marshal(position{s.next})
 }
 
 func (s *spout) SetActive(bool) error { return nil }

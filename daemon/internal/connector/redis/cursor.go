@@ -2,13 +2,12 @@ package redis
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
 
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
 // beginning comes before every entry's id.
@@ -36,8 +35,10 @@ func openCursor(ctx context.Context, server *server, task *component.Task, with 
 		c.after = last[0].ID
 	}
 	var saved position
-	if len(task.Positions) > 0 && task.Positions[0] != nil && json.Unmarshal(task.Positions[0], &saved) != nil {
-		return nil, "", component.FatalError{Err: errors.New("its saved position is not that of a redis spout; give the spout a new name")}
+	if len(task.Positions) > 0 {
+		if err := formats.RedisPosition.ReadPosition(task.Positions[0], &saved); err != nil {
+			return nil, "", err
+		}
 	}
 	if saved.Stream == c.stream && saved.After != "" {
 		c.after = saved.After

@@ -14,6 +14,7 @@ import (
 
 	"rainband/daemon/internal/connector/remote"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 	"rainband/shell-adapters/columns"
 )
 
@@ -30,6 +31,9 @@ type position struct {
 	// Count is how many entries a [consumer] has given in this life.
 	Count int `json:"count,omitempty"`
 }
+
+// Valid is for [formats.Format.ReadPosition].
+func (p *position) Valid() bool { return p.Stream != "" }
 
 // source is one way of reading a stream.
 type source interface {
@@ -191,7 +195,9 @@ func rawEntry(entry redis.XMessage) (raw []byte) {
 	return raw[min(len(raw), 1):]
 }
 
-func (s *spout) Position() (component.Position, error) { return json.Marshal(s.position) }
+func (s *spout) Position() (component.Position, error) {
+	return formats.RedisPosition.Marshal(s.position)
+}
 
 func (s *spout) commit(ctx context.Context, text component.Position) error {
 	var p position

@@ -17,6 +17,7 @@ import (
 
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/cluster"
+	"rainband/multilang/formats"
 )
 
 const (
@@ -109,7 +110,7 @@ func (c *Client) tryAll(ctx context.Context, request call, tried *round) (io.Rea
 	for i := 0; i < len(c.addresses); i++ { // an answer may add an address
 		address := c.addresses[i]
 		response, sent, err := c.send(ctx, address, request)
-		if errors.Is(err, auth.ErrWrong) || ctx.Err() != nil {
+		if errors.Is(err, auth.ErrWrong) || formats.IsNewer(err) || ctx.Err() != nil {
 			return nil, cmp.Or(ctx.Err(), err)
 		}
 		if err != nil {

@@ -10,10 +10,9 @@ import (
 	"time"
 
 	"github.com/go-zeromq/zmq4"
-)
 
-// wireVersion changes whenever this package or the worker's frames change in a way that an older worker would misread.
-const wireVersion = 1
+	"rainband/multilang/formats"
+)
 
 // The TLS application protocols, which tell the listener its socket type before ZeroMQ's handshake.
 const (
@@ -29,6 +28,7 @@ const (
 
 const handshakeTimeout = 10 * time.Second
 
+// hello keeps these fields and their types in every version, so that any two can tell that they differ.
 type hello struct {
 	Version int    `json:"version"`
 	Realm   string `json:"realm"`
@@ -68,7 +68,7 @@ func (p *peer) dial(session string, pushes bool) (*link, error) {
 		if err := dialled.open(pushes, false); err != nil {
 			return err
 		}
-		return greet(dialled.zmtp, hello{Version: wireVersion, Realm: options.Realm, From: options.Self, To: p.name, Session: session})
+		return greet(dialled.zmtp, hello{Version: formats.Transport.Version, Realm: options.Realm, From: options.Self, To: p.name, Session: session})
 	})
 	if err != nil {
 		dialled.close()
@@ -138,9 +138,10 @@ func awaitHello(ctx context.Context, accepted *link) (hello, error) {
 // identify is the fence: it admits only a worker of this worker's newest assignment.
 func (n *Network) identify(greeting hello) (*peer, error) {
 	self, from := n.options.Self, (*n.peers.Load())[greeting.From]
+	if err := formats.Transport.Match(greeting.From, greeting.Version); err != nil {
+		return nil, err
+	}
 	switch {
-	case greeting.Version != wireVersion:
-		return nil, fmt.Errorf("%s speaks wire version %d, and not %d: the machines run different Rainbands", self, wireVersion, greeting.Version)
 	case greeting.Realm != n.options.Realm:
 		return nil, fmt.Errorf("this port serves %s, and not %s", n.options.Realm, greeting.Realm)
 	case greeting.To != self:

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/auth"
+	"rainband/multilang/formats"
 	"rainband/tests/testkit"
 )
 
@@ -212,7 +213,7 @@ func TestStrangersAreFencedOff(t *testing.T) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
-	if _, err := b.identify(hello{Version: wireVersion + 1, Realm: "words/1", From: "a2", To: "b"}); err == nil {
+	if _, err := b.identify(hello{Version: formats.Transport.Version + 1, Realm: "words/1", From: "a2", To: "b"}); err == nil {
 		t.Error("another wire version was admitted")
 	}
 }

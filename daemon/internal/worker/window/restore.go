@@ -9,6 +9,7 @@ import (
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/worker/checkpoint"
 	"rainband/daemon/internal/worker/grouping"
+	"rainband/multilang/formats"
 )
 
 const wayOut = "put that back, or drop the bolt's saved state"
@@ -65,8 +66,8 @@ func (w *Windows) restore(saved []checkpoint.Entry) error {
 // open checks the head of an entry. It applies a clock at once.
 func (r restorer) open(entry checkpoint.Entry) (piece, error) {
 	p := piece{hash: entry.Hash, reader: reader{rest: entry.Value}}
-	if version := p.unsigned(); version > formatVersion {
-		return p, fmt.Errorf("its windows were saved in format %d, and this Rainband reads format %d; use a newer one", version, formatVersion)
+	if err := formats.Window.Check("a saved window", p.unsigned()); err != nil {
+		return p, err
 	}
 	p.kind = p.unsigned()
 	was := shape{length: p.signed(), slide: p.signed(), gap: p.signed(), tuples: p.signed(), step: p.signed(), eventTime: p.signed() != 0}

@@ -6,12 +6,10 @@ import (
 	"strconv"
 
 	"rainband/daemon/internal/worker/checkpoint"
+	"rainband/multilang/formats"
 )
 
-// Every saved value starts with formatVersion, one of the kinds, and the shape of the window.
-const formatVersion = 1
-
-// The kinds of entry.
+// The kinds of entry. Every saved value starts with the format's version, its kind, and the shape of the window.
 const (
 	// clockEntry is a task's index, count and reading. It is shared, and outlives a change of count.
 	clockEntry = iota
@@ -100,7 +98,8 @@ func (w *Windows) head(kind byte, size int) []byte {
 	if w.eventTime {
 		eventTime = 1
 	}
-	return appendSigned(append(make([]byte, 0, usualSize+size), formatVersion, kind), w.length, w.slide, w.gap, w.tuples, w.step, eventTime)
+	value := append(make([]byte, 0, usualSize+size), byte(formats.Window.Version), kind)
+	return appendSigned(value, w.length, w.slide, w.gap, w.tuples, w.step, eventTime)
 }
 
 func (w *Windows) encodeChunk(c *chunk) []byte {

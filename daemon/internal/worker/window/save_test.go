@@ -11,6 +11,7 @@ import (
 	"rainband/daemon/internal/worker/checkpoint"
 	"rainband/daemon/internal/worker/grouping"
 	"rainband/multilang/component"
+	"rainband/multilang/formats"
 )
 
 func TestSlidingWindowsStoreEachTupleOnce(t *testing.T) {
@@ -78,7 +79,7 @@ func TestWhatCannotBeRestoredIsRefused(t *testing.T) {
 	for length := range len(chunk.Value) {
 		refused(twoSeconds, b.sources(), chunk.Value[:length], "damaged")
 	}
-	refused(twoSeconds, b.sources(), slices.Concat([]byte{formatVersion + 1}, chunk.Value[1:]), "use a newer one")
+	refused(twoSeconds, b.sources(), slices.Concat([]byte{byte(formats.Window.Version + 1)}, chunk.Value[1:]), "written by a newer Rainband")
 	refused(topology.Window{Gap: time.Second}, b.sources(), chunk.Value, "saved as {length: 2s, slide: 2s} in event time")
 	reordered := b.sources()
 	reordered[0].Fields = []string{"at", "key", "id"}

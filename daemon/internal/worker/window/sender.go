@@ -19,7 +19,7 @@ type sender struct {
 	Source
 	// rank is the task's place among its component's, which outlasts a change of task ids.
 	rank int
-	// layout is a digest of Fields.
+	// layout is a digest of Fields. It is saved, so it is taken of ASCII, which no new Unicode table respells.
 	layout    uint32
 	key       *grouping.Key // nil unless the bolt is keyed
 	timeField int
@@ -36,7 +36,7 @@ func newSenders(sources []Source, timeField string) []*sender {
 		stream := [2]string{source.Component, source.Stream}
 		s := &sender{
 			Source: source, rank: ranks[stream], timeField: slices.Index(source.Fields, timeField),
-			layout: uint32(grouping.Hash(fmt.Appendf(nil, "%q", source.Fields))),
+			layout: uint32(grouping.Hash(fmt.Appendf(nil, "%+q", source.Fields))),
 		}
 		if len(source.KeyFields) > 0 {
 			s.key = grouping.NewKey(source.KeyFields, source.Fields)
