@@ -30,7 +30,7 @@ func meteredCount(t *trial, in *input) (*testkit.Project, *meter) {
 
 func benchWorkers(b *bench) {
 	on := func(name string, workers int) contestant {
-		return contestant{name, min(b.runs, 2), func(t *trial) []float64 {
+		return contestant{name, min(b.runs, 3), func(t *trial) []float64 {
 			in := b.corpus.input(t, 3*b.words)
 			p, meter := meteredCount(t, in)
 			supervisor := startCluster(t, p)
@@ -44,7 +44,7 @@ func benchWorkers(b *bench) {
 		}}
 	}
 	figures := b.contest(wordsPerSecond, on("One worker", 1), on("Two workers", 2))
-	b.report.atLeast("Two workers against one", figures[1].over(figures[0]), 0.6)
+	b.report.atLeast("Two workers against one", figures[1].over(figures[0]), 0.75)
 }
 
 func benchSubmit(b *bench) {

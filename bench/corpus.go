@@ -1,7 +1,8 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -14,8 +15,10 @@ import (
 
 // corpus is the text from which inputs are cut.
 type corpus struct {
-	name   string
-	lines  []string
+	name  string
+	lines []string
+	// words gives what a line adds to the counts.
+	words  func(line int) []string
 	dir    string
 	inputs map[int]*input
 }
@@ -33,6 +36,7 @@ type input struct {
 // loadCorpus reads a file, or with no path generates a text. Inputs will be written to dir.
 func loadCorpus(path, dir string) (*corpus, error) {
 	c := &corpus{name: "generated", dir: dir, inputs: map[int]*input{}}
+	c.words = func(line int) []string { return strings.Fields(c.lines[line]) }
 	if path == "" {
 		c.lines = generateLines()
 		return c, nil
@@ -89,24 +93,61 @@ func generateLines() []string {
 
 // input returns the corpus's lines, over and over, up to the one that brings them to this many words.
 func (c *corpus) input(t *trial, words int) *input {
-	if in := c.inputs[words]; in != nil {
-		return in
+	if c.inputs[words] == nil {
+		c.inputs[words] = c.cut(t, c.linesFor(words), filepath.Join(c.dir, fmt.Sprintf("%d.txt", words)))
 	}
-	in := &input{path: filepath.Join(c.dir, fmt.Sprintf("%d.txt", words)), perLine: tally{}, perWord: tally{}}
-	var content bytes.Buffer
-	for ; in.words < words; in.lines++ {
-		line := c.lines[in.lines%len(c.lines)]
-		content.WriteString(line)
-		content.WriteByte('\n')
-		in.perLine[line]++
-		for word := range strings.FieldsSeq(line) {
-			in.perWord[word]++
-			in.words++
+	return c.inputs[words]
+}
+
+// linesFor returns how many lines it takes to reach a number of words.
+func (c *corpus) linesFor(words int) int {
+	totals, sum := make([]int, len(c.lines)), 0
+	for i := range totals {
+		sum += len(c.words(i))
+		totals[i] = sum
+	}
+	passes := (words - 1) / sum
+	last, _ := slices.BinarySearch(totals, words-passes*sum)
+	return passes*len(c.lines) + last + 1
+}
+
+// cut writes a number of lines, shared evenly among some files.
+func (c *corpus) cut(t *trial, lines int, paths ...string) *input {
+	in := &input{path: paths[0], lines: lines, perLine: tally{}, perWord: tally{}}
+	for i, line := range c.lines[:min(lines, len(c.lines))] {
+		repeats := (lines - i + len(c.lines) - 1) / len(c.lines)
+		in.perLine[line] += repeats
+		for _, word := range c.words(i) {
+			in.perWord[word] += repeats
+			in.words += repeats
 		}
 	}
-	t.check(os.WriteFile(in.path, content.Bytes(), 0o600))
-	c.inputs[words] = in
+	for part, path := range paths {
+		file, err := os.Create(path)
+		t.check(err)
+		out := bufio.NewWriterSize(file, 1<<20)
+		for i := lines * part / len(paths); i < lines*(part+1)/len(paths); i++ {
+			_, _ = out.WriteString(c.lines[i%len(c.lines)]) // Flush repeats any error.
+			_ = out.WriteByte('\n')
+		}
+		t.check(errors.Join(out.Flush(), file.Close()))
+	}
 	return in
+}
+
+// wordPerLine returns the same words, each on a line of its own.
+func (c *corpus) wordPerLine() *corpus {
+	words := strings.Fields(strings.Join(c.lines, "\n"))
+	return &corpus{lines: words, words: func(line int) []string { return words[line : line+1] }}
+}
+
+// linesWithin returns about how many lines fit in a number of bytes.
+func (c *corpus) linesWithin(bytes int) int {
+	size := 0
+	for _, line := range c.lines {
+		size += len(line) + 1
+	}
+	return bytes * len(c.lines) / size
 }
 
 // differs returns an error that names the first key on which got is wrong, or nil if there is none.

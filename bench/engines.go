@@ -50,13 +50,13 @@ type engine struct {
 	name string
 	// tool is the folder of .tools that it needs.
 	tool string
-	// jvm engines take many seconds to start, and so run less often.
-	jvm bool
-	// atEnd engines read the folder parts/, and have their counts only at the end. The others count through meter.py.
-	atEnd bool
-	// presplit engines have no operator that splits a text, and get a word on each line.
-	presplit bool
-	start    func(*trial, *testkit.Project, job) running
+	// peer is set where a system is entered in several set-ups that do the same work.
+	peer string
+	// metered engines, which all on a JVM are, count through meter.py. A run has a warm-up and three samples, so they run less often.
+	metered bool
+	// halves engines read the two files in parts/.
+	halves bool
+	start  func(*trial, *testkit.Project, job) running
 }
 
 // running is a started job.
@@ -75,8 +75,8 @@ func startCommand(t *trial, p *testkit.Project, argv ...string) running {
 }
 
 func (b *bench) enter(e engine, run func(*trial) [][]float64) entrant {
-	entry := entrant{name: e.name, runs: min(b.runs, max(3, b.runs/2)), run: run}
-	if e.jvm {
+	entry := entrant{name: e.name, peer: e.peer, runs: b.runs, run: run}
+	if e.metered {
 		entry.runs = max(1, b.runs/3)
 	}
 	if _, err := os.Stat(testkit.Path(".tools", e.tool, ".pin")); err != nil {
@@ -97,7 +97,7 @@ var rainbandEngine = engine{name: "Rainband, Python SDK", tool: "python", start:
 			input = map[string]any{"from": from, "fields": []string{"line"}}
 		}
 		from = s.Function + strconv.Itoa(i)
-		bolt := map[string]any{"run": "python3 rainband_step.py " + s.Function, "parallelism": s.Tasks, "inputs": []any{input}}
+		bolt := map[string]any{"run": fmt.Sprint("python3 rainband_step.py ", i), "parallelism": s.Tasks, "inputs": []any{input}}
 		if i < len(j.Steps) {
 			bolt["outputs"] = []string{"line"}
 		}
@@ -111,19 +111,19 @@ var rainbandEngine = engine{name: "Rainband, Python SDK", tool: "python", start:
 
 // stormEngine gives each step the program that Job.java is to run. tuning comes on top of tuning.yaml.
 func (b *bench) stormEngine(name string, program func(*trial, *testkit.Project, *step) string, tuning ...string) engine {
-	return engine{name: "Apache Storm, " + name, tool: "storm", jvm: true, start: func(t *trial, p *testkit.Project, j job) running {
-		args := []string{"Job", j.Input, p.Path("outcome")}
+	return engine{name: "Apache Storm, " + name, tool: "storm", metered: true, start: func(t *trial, p *testkit.Project, j job) running {
+		args := []string{j.Input, p.Path("outcome")}
 		if j.Port != 0 {
-			args[1] = strconv.Itoa(j.Port)
+			args[0] = strconv.Itoa(j.Port)
 		}
 		for _, s := range j.withCount() {
 			command := program(t, p, &s)
 			args = append(args, fmt.Sprintf("%d %t %s", s.Tasks, s.Keyed, command))
 		}
 		options := slices.Concat([]string{fmt.Sprint("topology.max.spout.pending=", min(j.InFlight, 1000))}, tuning, strings.Fields(b.stormConf))
-		s := startStorm(t)
+		s := b.borrowStorm(t)
 		usage := watchUsage(t, s.nimbus.PID(), s.supervisor.PID())
-		since := s.submit(p, strings.Join(options, ","), args...)
+		since := s.submit(t, p, strings.Join(options, ","), args...)
 		return running{s.supervisor, since, usage, func(in *input) { s.waitForAcks(p, in) }}
 	}}
 }
@@ -132,17 +132,7 @@ func pystormProgram(_ *trial, _ *testkit.Project, s *step) string {
 	return "pystorm_step.py " + s.Function
 }
 
-// stormPyProgram knows only the word count, as does javaProgram.
-func stormPyProgram(t *trial, p *testkit.Project, s *step) string {
-	script := s.Function + ".py"
-	t.add(p, script, testkit.Path("bench", "components", stormPy.folder, script))
-	t.add(p, "storm.py", testkit.StormLibraries(t)+"/storm.py")
-	if s.Function == "split" {
-		s.Tasks = stormPy.splits
-	}
-	return script
-}
-
+// javaProgram knows only the word count.
 func javaProgram(_ *trial, p *testkit.Project, s *step) string {
 	return map[string]string{"split": "Split", "count": "Count " + p.Path("meter.json")}[s.Function]
 }
@@ -162,7 +152,7 @@ func pythonPeer(e engine, argv func(*trial) []string) engine {
 }
 
 func flinkEngine(mode string) engine {
-	return pythonPeer(engine{name: "PyFlink, " + mode + " mode", tool: "pyflink", jvm: true}, func(*trial) []string {
+	return pythonPeer(engine{name: "PyFlink, " + mode + " mode", tool: "pyflink", peer: "PyFlink", metered: true}, func(*trial) []string {
 		return []string{"python3", "pyflink_job.py", mode}
 	})
 }
@@ -171,18 +161,18 @@ var (
 	flinkProcess = flinkEngine("process")
 	flinkThread  = flinkEngine("thread")
 
-	bytewaxOne = pythonPeer(engine{name: "Bytewax, one process", tool: "bytewax", atEnd: true}, func(*trial) []string {
+	bytewaxOne = pythonPeer(engine{name: "Bytewax, one process", tool: "bytewax", peer: "Bytewax", halves: true}, func(*trial) []string {
 		return []string{"python3", "-m", "bytewax.run", "bytewax_job"}
 	})
-	bytewaxTwo = pythonPeer(engine{name: "Bytewax, two processes", tool: "bytewax", atEnd: true}, func(t *trial) []string {
+	bytewaxTwo = pythonPeer(engine{name: "Bytewax, two processes", tool: "bytewax", peer: "Bytewax", halves: true}, func(t *trial) []string {
 		run := fmt.Sprintf("python3 -m bytewax.run bytewax_job -a '127.0.0.1:%d;127.0.0.1:%d' -i", testkit.FreePort(t), testkit.FreePort(t))
 		return []string{"sh", "-c", fmt.Sprintf("%s 0 & %s 1 && wait $!", run, run)}
 	})
 
-	pathwayOne = pythonPeer(engine{name: "Pathway, Python functions, one process", tool: "pathway", atEnd: true}, func(*trial) []string {
+	pathwayOne = pythonPeer(engine{name: "Pathway, one process", tool: "pathway", peer: "Pathway", halves: true}, func(*trial) []string {
 		return []string{"python3", "pathway_job.py", "python"}
 	})
-	pathwayTwo = pythonPeer(engine{name: "Pathway, Python functions, two processes", tool: "pathway", atEnd: true}, func(t *trial) []string {
+	pathwayTwo = pythonPeer(engine{name: "Pathway, two processes", tool: "pathway", peer: "Pathway", halves: true}, func(t *trial) []string {
 		// These are the settings of `pathway spawn -n 2`, which would itself stay in memory as a third process.
 		run := "python3 pathway_job.py python"
 		return []string{
@@ -191,6 +181,6 @@ var (
 		}
 	})
 	pathwayNative = pythonPeer(
-		engine{name: "Pathway, native operators (no Python), given split words", tool: "pathway", atEnd: true, presplit: true},
+		engine{name: "Pathway, native operators (no Python), given split words", tool: "pathway", halves: true},
 		func(*trial) []string { return []string{"PATHWAY_THREADS=2", "python3", "pathway_job.py", "native"} })
 )

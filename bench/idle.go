@@ -28,7 +28,7 @@ func benchIdle(b *bench) {
 		return []*testkit.Process{c.Nimbus.Process, c.Supervisors[0].Process}
 	})
 	storms := b.idle("Apache Storm", func(t *trial) []*testkit.Process {
-		s := startStorm(t)
+		s := startStorm(t, "")
 		return []*testkit.Process{s.nimbus, s.supervisor}
 	})
 	figures := []figure{ours.resident, storms.resident}

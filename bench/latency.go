@@ -12,27 +12,27 @@ import (
 	"rainband/tests/testkit"
 )
 
-// offerSeconds is how long lines are offered. As with the meter, the first parts are warm-up.
-const offerSeconds = 8
+// Lines are offered for some seconds, of which the first are warm-up.
+const (
+	offerSeconds  = 8
+	warmUpSeconds = 3
+)
 
 func benchLatency(b *bench) {
-	if b.stormRate.name == "" {
-		storm := b.stormWithPystorm()
-		b.stormRate = b.race(costMeasures("words"), storm)[0][storm.name]
-	}
 	const target = "p99 latency against Storm's, at half of Storm's top rate"
-	if b.stormRate.err != nil {
-		b.report.atMost(target, b.stormRate.over(b.stormRate), 0.5)
+	top := b.stormRate(pystorm)
+	if top.err != nil {
+		b.report.atMost(target, top.over(top), 0.5)
 		return
 	}
-	rate := b.stormRate.median() / 2
+	rate := top.median() / 2
 	b.report.caption("Offered: " + wordsPerSecond.format(rate))
 	storm := b.stormEngine("pystorm", pystormProgram, "topology.bolt.wait.park.microsec=100",
 		"topology.spout.wait.strategy=org.apache.storm.policy.WaitStrategyPark", "topology.spout.wait.park.microsec=100")
 	var entrants []entrant
 	for _, e := range []engine{rainbandEngine, storm, flinkProcess, flinkThread, bytewaxOne, pathwayOne} {
 		entry := b.enter(e, func(t *trial) [][]float64 { return b.offer(t, e, rate) })
-		entry.runs = max(1, b.runs/3)
+		entry.runs, entry.peer = max(1, b.runs/3), ""
 		entrants = append(entrants, entry)
 	}
 	fine := unit{" ms", 2}
@@ -87,8 +87,8 @@ func (b *bench) offer(t *trial, e engine, rate float64) [][]float64 {
 
 func percentiles(delays []time.Duration) [][]float64 {
 	var p50, p99 []float64
-	for part := warmUpParts; part < meterParts; part++ {
-		sorted := slices.Sorted(slices.Values(delays[len(delays)*part/meterParts : len(delays)*(part+1)/meterParts]))
+	for part := warmUpSeconds; part < offerSeconds; part++ {
+		sorted := slices.Sorted(slices.Values(delays[len(delays)*part/offerSeconds : len(delays)*(part+1)/offerSeconds]))
 		p50, p99 = append(p50, millis(sorted[len(sorted)/2])), append(p99, millis(sorted[len(sorted)*99/100]))
 	}
 	return [][]float64{p50, p99}

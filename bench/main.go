@@ -20,6 +20,11 @@ type benchmark struct {
 	run         func(*bench)
 }
 
+// usesStorm reports whether a benchmark submits to the shared Storm cluster. The others get the machine without it.
+func (k benchmark) usesStorm() bool {
+	return k.name == "wordcount" || k.name == "classic" || slices.ContainsFunc(peerBenchmarks, func(p benchmark) bool { return p.name == k.name })
+}
+
 var benchmarks = []benchmark{
 	{"wordcount", "Word count", benchWordCount},
 	{"sdks", "Word count in each SDK", benchSDKs},
@@ -53,9 +58,14 @@ type bench struct {
 	corpus      *corpus
 	report      *report
 	progress    io.Writer
-	// entrants picks the contestants of a race. stormRate is Storm's top rate with Python, once that is known.
-	entrants  *regexp.Regexp
-	stormRate figure
+	// entrants picks the contestants of a race, and stretch is how long their timed part should last.
+	entrants *regexp.Regexp
+	stretch  time.Duration
+	chart    string
+	// wordRates keeps the word counts' rates by contestant, since Storm's are needed more than once.
+	wordRates map[string]figure
+	// storm is the cluster that Storm's contestants share, while one is running.
+	storm *stormCluster
 }
 
 func main() {
@@ -67,7 +77,7 @@ func main() {
 
 func run(args []string, results, progress io.Writer) error {
 	const fewestWords = 10_000
-	b := &bench{report: &report{out: results}, progress: progress, entrants: regexp.MustCompile("")}
+	b := &bench{report: &report{out: results}, progress: progress, entrants: regexp.MustCompile(""), wordRates: map[string]figure{}}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	only := flags.String("only", "", "the benchmarks to run, separated by commas (default: all)")
 	text := flags.String("text", "", "a UTF-8 file to count (default: a generated text)")
@@ -75,6 +85,8 @@ func run(args []string, results, progress io.Writer) error {
 	flags.IntVar(&b.runs, "runs", 5, "how often a short contestant is repeated")
 	flags.StringVar(&b.stormConf, "storm-conf", "", "key=value,… to override bench/storm/conf/tuning.yaml")
 	flags.TextVar(b.entrants, "contestants", b.entrants, "in the benchmarks against peers, a pattern for the names of those to run")
+	flags.DurationVar(&b.stretch, "stretch", 3*time.Second, "how long a word count against the peers is timed for; other work gets two thirds")
+	flags.StringVar(&b.chart, "chart", "", "an SVG file in which the benchmark named peers draws its rates")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -102,8 +114,14 @@ func (b *bench) runAll(chosen []benchmark) error {
 	b.report.preface(b)
 	for _, benchmark := range chosen {
 		b.report.heading(fmt.Sprintf("%s (`%s`)", benchmark.title, benchmark.name))
+		if !benchmark.usesStorm() {
+			b.stopStorm()
+		}
+		began := time.Now()
 		benchmark.run(b)
+		fmt.Fprintf(b.progress, "%s took %s\n", benchmark.name, time.Since(began).Round(time.Second))
 	}
+	b.stopStorm()
 	b.report.summary()
 	fmt.Fprintf(b.progress, "took %s\n", time.Since(started).Round(time.Second))
 	if b.report.failed {

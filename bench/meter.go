@@ -7,10 +7,11 @@ import (
 	"rainband/tests/testkit"
 )
 
-// A run that is measured from inside is cut into equal parts, of which the first are its warm-up.
+// A run that is measured from inside is cut into ninths. The first three are its warm-up, and each two after them a sample.
 const (
-	meterParts  = 8
+	meterParts  = 9
 	warmUpParts = 3
+	sampleParts = 2
 )
 
 // meter is the other end of components/meter.py: a count bolt that notes when it has seen given numbers of words.
@@ -26,7 +27,7 @@ type meter struct {
 // newMeter adds meter.py and its settings to a project.
 func newMeter(t *trial, p *testkit.Project, in *input) *meter {
 	m := &meter{t: t, project: p, in: in, marks: []int{1}}
-	for part := warmUpParts; part <= meterParts; part++ {
+	for part := warmUpParts; part <= meterParts; part += sampleParts {
 		m.marks = append(m.marks, in.words*part/meterParts)
 	}
 	settings, err := json.Marshal(map[string]any{"marks": m.marks, "report": p.Path("report.json")})

@@ -2,7 +2,7 @@ package main
 
 import (
 	"errors"
-	"time"
+	"slices"
 )
 
 // errNotMeasured marks a contestant that did not take part. It is not a failure.
@@ -11,6 +11,8 @@ var errNotMeasured = errors.New("not measured")
 // entrant is a contestant of which several things are measured in each run.
 type entrant struct {
 	name string
+	// peer is shared by the set-ups of one system. Only those near its best rate are run again.
+	peer string
 	runs int
 	// absent says why it cannot take part.
 	absent error
@@ -31,7 +33,10 @@ func (b *bench) race(measures []measure, entrants ...entrant) []map[string]figur
 	for i, e := range entrants {
 		samples[i] = make([][]float64, len(measures))
 		contestants[i] = contestant{e.name, e.runs, func(t *trial) []float64 {
-			for m, more := range e.run(t) {
+			if outrun(entrants, samples, i) {
+				return nil
+			}
+			for m, more := range e.run(t)[:len(measures)] {
 				samples[i][m] = append(samples[i][m], more...)
 			}
 			return nil
@@ -58,6 +63,20 @@ func (b *bench) race(measures []measure, entrants ...entrant) []map[string]figur
 	return byName
 }
 
+// outrun reports whether another set-up of the same peer has already been much faster than entrant i.
+func outrun(entrants []entrant, samples [][][]float64, i int) bool {
+	const margin = 1.3
+	if entrants[i].peer == "" || len(samples[i][0]) == 0 {
+		return false
+	}
+	for j, other := range entrants {
+		if other.peer == entrants[i].peer && len(samples[j][0]) > 0 && slices.Min(samples[j][0]) > margin*slices.Max(samples[i][0]) {
+			return true
+		}
+	}
+	return false
+}
+
 // fastest returns the figure with the highest median. Unless all were measured, nobody knows which that is.
 func fastest(figures ...figure) figure {
 	best := figures[0]
@@ -70,32 +89,4 @@ func fastest(figures ...figure) figure {
 		}
 	}
 	return best
-}
-
-// stretch is the timed part of a run.
-type stretch struct {
-	from, to time.Time
-	// items is how many words or tuples it covers. parts, if it was measured in parts, has the rate of each.
-	items   float64
-	parts   []float64
-	startup time.Duration
-}
-
-// costMeasures are the measures of stretch.costs.
-func costMeasures(item string) []measure {
-	return []measure{
-		{"Throughput", unit{" " + item + "/s", 0}},
-		{"CPU seconds for a million " + item, unit{" s", 2}},
-		{"Peak memory of all processes", megabytes},
-		{"Start-up", milliseconds},
-	}
-}
-
-func (s stretch) costs(u *usage) [][]float64 {
-	u.stop()
-	rates := s.parts
-	if rates == nil {
-		rates = []float64{s.items / s.to.Sub(s.from).Seconds()}
-	}
-	return [][]float64{rates, {(u.cpuAt(s.to) - u.cpuAt(s.from)) * 1e6 / s.items}, {u.peakMegabytes()}, {millis(s.startup)}}
 }

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,8 +24,36 @@ func stormVersion() string {
 	return find(`storm-client-([\d.]+)\.jar`, strings.Join(jars, " "))
 }
 
-// startStorm returns once the supervisor is ready for a topology.
-func startStorm(t *trial) *stormCluster {
+// borrowStorm lends a trial the cluster that all share. One on which something has failed is replaced.
+func (b *bench) borrowStorm(t *trial) *stormCluster {
+	if b.storm == nil {
+		// Storm would leave a new topology waiting for up to thirteen seconds, and an old one running for three.
+		const prompt = "nimbus.monitor.freq.secs: 1\nsupervisor.monitor.frequency.secs: 1\nsupervisor.worker.shutdown.sleep.secs: 1\n"
+		owner, err := b.newTrial()
+		t.check(err)
+		if untilFatal(func() { b.storm = startStorm(owner, prompt) }); owner.Failed() {
+			t.Fatal(owner.end())
+		}
+	}
+	owner := b.storm.t
+	t.Cleanup(func() {
+		if owner.err = cmp.Or(t.err, owner.err); owner.Failed() {
+			t.err = owner.err
+			b.stopStorm()
+		}
+	})
+	return b.storm
+}
+
+func (b *bench) stopStorm() {
+	if b.storm != nil {
+		_ = b.storm.t.end() // A failure has been logged, and laid on the contestant that met it.
+		b.storm = nil
+	}
+}
+
+// startStorm returns once the supervisor is ready for a topology. settings are added to storm.yaml.
+func startStorm(t *trial, settings string) *stormCluster {
 	if stormVersion() == unknown {
 		t.Fatal("Storm's jars are not in .tools/storm; `make bench` fetches them")
 	}
@@ -34,10 +62,10 @@ func startStorm(t *trial) *stormCluster {
 	for _, folder := range []string{"lib", "lib-worker"} {
 		t.check(os.Symlink(testkit.Path(".tools", "storm", folder), home.Path(folder)))
 	}
-	home.RunProgram("javac", "-proc:none", "-cp", "lib/*", "-d", "classes", "WordCount.java", "Job.java", "LoopbackTransport.java").WantStatus(0)
+	home.RunProgram("javac", "-proc:none", "-cp", "lib/*", "-d", "classes", "Job.java", "Lines.java", "LoopbackTransport.java").WantStatus(0)
 	t.check(os.Mkdir(home.Path("extlib"), 0o750))
 	home.RunProgram("jar", "cf", "extlib/bench.jar", "-C", "classes", ".").WantStatus(0)
-	home.Write("conf/storm.yaml", home.Read("conf/storm.yaml")+fmt.Sprintf(`
+	home.Write("conf/storm.yaml", home.Read("conf/storm.yaml")+settings+fmt.Sprintf(`
 storm.local.dir: %q
 storm.zookeeper.port: %d
 nimbus.thrift.port: %d
@@ -77,12 +105,22 @@ func (s *stormCluster) showWorkerLogs() {
 	}
 }
 
-// submit packs a project's files and runs a class that submits a topology. It returns when that class was started.
-func (s *stormCluster) submit(p *testkit.Project, options string, args ...string) time.Time {
-	s.t.check(os.CopyFS(s.home.Path("jar", "resources"), os.DirFS(p.Dir)))
-	s.home.RunProgram("jar", "cf", "topology.jar", "-C", "jar", "resources").WantStatus(0)
+// submit runs Job.java on a project's files, and returns when that was started. The topology is killed as the trial ends.
+func (s *stormCluster) submit(t *trial, p *testkit.Project, options string, args ...string) time.Time {
+	staging := t.TempDir()
+	jar, stop := filepath.Join(staging, "topology.jar"), filepath.Join(staging, "stop")
+	t.check(os.CopyFS(filepath.Join(staging, "resources"), os.DirFS(p.Dir)))
+	s.home.RunProgram("jar", "cf", jar, "-C", staging, "resources").WantStatus(0)
 	started := time.Now()
-	s.java(append([]string{"-Dstorm.jar=topology.jar", "-Dstorm.options=" + options}, args...)...).Wait().WantStatus(0)
+	submitter := s.java(append([]string{"-Dstorm.jar=" + jar, "-Dstorm.options=" + options, "Job", stop}, args...)...)
+	submitter.WaitForOutput("Finished submitting")
+	t.Cleanup(func() {
+		if !t.Failed() && !s.t.Failed() {
+			t.check(os.WriteFile(stop, nil, 0o600))
+			submitter.Wait().WantStatus(0)
+			s.supervisor.WaitFor("Storm's worker to end", func() bool { return len(s.supervisor.Descendants()) == 0 })
+		}
+	})
 	return started
 }
 
@@ -92,17 +130,4 @@ func (s *stormCluster) waitForAcks(p *testkit.Project, in *input) {
 	if got, want := p.Read("outcome"), fmt.Sprintf("%d acked, 0 failed", in.lines); got != want {
 		s.t.Fatalf("Storm's spout saw %s, not %s", got, want)
 	}
-}
-
-// onStorm runs the word count with a library's components on Storm, measured from inside after a warm-up.
-func (b *bench) onStorm(name string, lib library) contestant {
-	return contestant{name, 1, func(t *trial) []float64 {
-		p, in := lib.project(t), b.corpus.input(t, b.words/lib.shrink)
-		meter := newMeter(t, p, in)
-		s := startStorm(t)
-		s.submit(p, b.stormConf, "WordCount", in.path, strconv.Itoa(lib.splits), p.Path("outcome"))
-		s.waitForAcks(p, in)
-		_, rates := meter.read()
-		return rates
-	}}
 }

@@ -25,16 +25,25 @@ type trial struct {
 
 // try runs f as a trial, and returns its first failure.
 func (b *bench) try(f func(*trial)) error {
-	dir, err := os.MkdirTemp(b.dir, "")
+	t, err := b.newTrial()
 	if err != nil {
 		return err
 	}
-	t := &trial{dir: dir, log: b.progress}
 	untilFatal(func() { f(t) })
+	return t.end()
+}
+
+func (b *bench) newTrial() (*trial, error) {
+	dir, err := os.MkdirTemp(b.dir, "")
+	return &trial{dir: dir, log: b.progress}, err
+}
+
+// end cleans up, and returns the first failure.
+func (t *trial) end() error {
 	for _, cleanup := range slices.Backward(t.cleanups) {
 		untilFatal(cleanup)
 	}
-	return errors.Join(t.err, os.RemoveAll(dir))
+	return errors.Join(t.err, os.RemoveAll(t.dir))
 }
 
 func untilFatal(f func()) {

@@ -16,10 +16,9 @@ func benchWordCount(b *bench) {
 	figures := b.contest(wordsPerSecond,
 		b.wholeCount("Rainband, Python SDK", rainbandRun("topology.yaml"), nil),
 		b.wholeCount("One plain Python loop", plainLoop, nil),
-		b.onStorm("Apache Storm, pystorm", pystorm),
 	)
 	b.report.atLeast("Python SDK against the plain loop", figures[0].over(figures[1]), 0.35)
-	b.report.atLeast("Python SDK against Storm with pystorm", figures[0].over(figures[2]), 20)
+	b.report.atLeast("Python SDK against Storm with pystorm", figures[0].over(b.stormRate(pystorm)), 20)
 }
 
 // inLanguage replaces both steps. install puts a step's source file in the project, and returns its command.

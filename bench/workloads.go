@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"hash/crc32"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,18 +11,22 @@ import (
 // workload is a job with a generated input.
 type workload struct {
 	job
-	// shrink divides -words to give the number of lines.
-	shrink int
 	// line returns a line, and what the last step must make of it: nothing, if it is to be dropped.
 	line func(i int) (text, key string)
-	// needsTasks leaves out the peers in which a step has no number of tasks of its own.
-	needsTasks bool
+	// period is the number of lines after which the input repeats.
+	period int
+	guess  guesses
 }
+
+// guesses are roughly how many lines a second the engines on a JVM manage on two cores. They only size a first run.
+type guesses struct{ storm, flinkProcess, flinkThread int }
+
+const keyPeriod = 100_000
 
 var (
 	markStep = step{"mark", 1, false}
 
-	events = workload{job: job{Steps: []step{{"parse", 1, false}}, InFlight: 10_000}, shrink: 2, line: func(i int) (string, string) {
+	events = workload{job{Steps: []step{{"parse", 1, false}}, InFlight: 10_000}, func(i int) (string, string) {
 		user, at := i*7919%1000, 1_700_000_000_000+int64(i)*10
 		kind, key := []string{"view", "click", "ping", "buy", "view"}[i%5], fmt.Sprintf("r%d/%d", user%20, at/10_000)
 		if kind == "ping" {
@@ -33,10 +34,13 @@ var (
 		}
 		return fmt.Sprintf(`{"id":%d,"time":%d,"user":"u%d","kind":%q,"url":"/items/%d","amount":%d.5,"tags":["web","eu"]}`,
 			i, at, user, kind, i%5000, i%300), key
-	}}
-	chain  = marked(evenKey, slices.Repeat([]step{markStep}, 4)...)
-	fanOut = marked(evenKey, step{"mark", 32, false})
-	skew   = marked(skewedKey, step{"mark", 4, true})
+	}, keyPeriod, guesses{30_000, 60_000, 50_000}}
+	chain  = marked(evenKey, guesses{18_000, 50_000, 35_000}, slices.Repeat([]step{markStep}, 4)...)
+	fanOut = marked(evenKey, guesses{20_000, 50_000, 50_000}, step{"mark", 32, false})
+	skew   = marked(skewedKey, guesses{35_000, 50_000, 45_000}, step{"mark", 4, true})
+
+	tenKilobytes = largeTuples(10_000, 1000, guesses{5000, 15_000, 20_000})
+	oneMegabyte  = largeTuples(1_000_000, 16, guesses{80, 200, 400})
 )
 
 func evenKey(i int) string { return "key" + strconv.Itoa(i*7919%10_007) }
@@ -49,56 +53,47 @@ func skewedKey(i int) string {
 }
 
 // marked passes keys through steps that each add a sign to them.
-func marked(key func(int) string, steps ...step) workload {
-	return workload{job{Steps: steps, InFlight: 10_000}, 1, func(i int) (string, string) {
+func marked(key func(int) string, guess guesses, steps ...step) workload {
+	return workload{job{Steps: steps, InFlight: 10_000}, func(i int) (string, string) {
 		return key(i), key(i) + strings.Repeat("+", len(steps))
-	}, steps[0].Tasks > 1}
+	}, keyPeriod, guess}
 }
 
 // largeTuples passes each line through one step whole, to another that takes its checksum.
-func largeTuples(size, shrink, inFlight int) workload {
+func largeTuples(size, inFlight int, guess guesses) workload {
 	const sentence = "the rain band moves east over the coast "
-	return workload{job: job{Steps: []step{markStep, {"checksum", 1, false}}, InFlight: inFlight}, shrink: shrink, line: func(i int) (string, string) {
+	return workload{job{Steps: []step{markStep, {"checksum", 1, false}}, InFlight: inFlight}, func(i int) (string, string) {
 		text := (strconv.Itoa(i) + strings.Repeat(sentence, size/len(sentence)+1))[:size-1] + "."
 		return text, fmt.Sprint(crc32.ChecksumIEEE([]byte(text + "+")))
-	}}
+	}, inFlight, guess}
 }
 
-// input has as its words the keys that reach the count.
-func (w workload) input(t *trial, lines int) *input {
-	in := &input{path: filepath.Join(t.TempDir(), "input.txt"), lines: lines, perWord: tally{}}
-	var content bytes.Buffer
+// corpus has as its words the keys that reach the count.
+func (w workload) corpus() *corpus {
+	lines, keys := make([]string, w.period), make([]string, w.period)
 	for i := range lines {
-		text, key := w.line(i)
-		content.WriteString(text + "\n")
-		if key != "" {
-			in.perWord[key]++
-			in.words++
-		}
+		lines[i], keys[i] = w.line(i)
 	}
-	t.check(os.WriteFile(in.path, content.Bytes(), 0o600))
-	return in
+	return &corpus{lines: lines, words: func(line int) []string { return strings.Fields(keys[line]) }}
 }
 
 func (w workload) bench(b *bench) {
-	const fewestLines, jvmShrink = 128, 8
-	engines := []engine{rainbandEngine, b.stormEngine("pystorm", pystormProgram), flinkProcess, flinkThread}
-	if !w.needsTasks {
-		engines = append(engines, bytewaxOne, bytewaxTwo, pathwayOne, pathwayTwo)
+	c := w.corpus()
+	enter := func(e engine, guess int) entrant {
+		return b.sized(e, c, b.stretch*2/3, guess, func(t *trial, lines int) stretch {
+			s, in := runJob(t, e, w.job, c, lines)
+			return s.per(float64(in.lines) / float64(in.words))
+		})
 	}
-	var entrants []entrant
-	for _, e := range engines {
-		lines := b.words / w.shrink
-		if e.jvm {
-			lines /= jvmShrink
+	entrants := []entrant{
+		enter(rainbandEngine, w.guess.flinkThread), enter(b.stormEngine("pystorm", pystormProgram), w.guess.storm),
+		enter(flinkProcess, w.guess.flinkProcess), enter(flinkThread, w.guess.flinkThread),
+	}
+	// In these a step has no number of tasks of its own.
+	if w.Steps[0].Tasks == 1 {
+		for _, e := range []engine{bytewaxOne, bytewaxTwo, pathwayOne, pathwayTwo} {
+			entrants = append(entrants, enter(e, w.guess.flinkThread))
 		}
-		entrants = append(entrants, b.enter(e, func(t *trial) [][]float64 {
-			in := w.input(t, max(lines, fewestLines))
-			s, usage := runJob(t, e, w.job, in)
-			// Tuples reach the count in bursts, which would make the rate of a short part a matter of luck.
-			s.items, s.parts = s.items*float64(in.lines)/float64(in.words), nil
-			return s.costs(usage)
-		}))
 	}
 	b.race(costMeasures("lines"), entrants...)
 }

@@ -15,11 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringTokenizer;
 import org.apache.storm.StormSubmitter;
+import org.apache.storm.generated.KillOptions;
 import org.apache.storm.shade.net.minidev.json.JSONValue;
 import org.apache.storm.spout.SpoutOutputCollector;
+import org.apache.storm.task.ShellBolt;
 import org.apache.storm.task.TopologyContext;
 import org.apache.storm.topology.BasicOutputCollector;
 import org.apache.storm.topology.BoltDeclarer;
+import org.apache.storm.topology.IRichBolt;
 import org.apache.storm.topology.OutputFieldsDeclarer;
 import org.apache.storm.topology.TopologyBuilder;
 import org.apache.storm.topology.base.BaseBasicBolt;
@@ -27,33 +30,60 @@ import org.apache.storm.topology.base.BaseRichSpout;
 import org.apache.storm.tuple.Fields;
 import org.apache.storm.tuple.Tuple;
 import org.apache.storm.tuple.Values;
+import org.apache.storm.utils.NimbusClient;
 import org.apache.storm.utils.Utils;
 
 /**
- * Submits a chain of bolts. Arguments: a text or a port to read, a file for the outcome, and for each bolt
- * "TASKS KEYED PROGRAM…". A program is a Python script with its arguments, "Split", or "Count" and the path of meter.json.
+ * Submits a chain of bolts, and kills it once a file appears. Arguments: that file, a text or a port to read, a file for the
+ * outcome, and for each bolt "TASKS KEYED PROGRAM…". A program is a Python script with its arguments, "Split", or "Count"
+ * and the path of meter.json.
  */
 public class Job {
     public static void main(String[] args) throws Exception {
         var builder = new TopologyBuilder();
-        boolean port = args[0].matches("\\d+");
-        builder.setSpout("step1", port ? new Feed(Integer.parseInt(args[0])) : new WordCount.Lines(args[0], args[1]));
-        for (int i = 2; i < args.length; i++) {
+        boolean port = args[1].matches("\\d+");
+        builder.setSpout("step2", port ? new Feed(Integer.parseInt(args[1])) : new Lines(args[1], args[2]));
+        for (int i = 3; i < args.length; i++) {
             String[] step = args[i].split(" ", 4);
             String name = "step" + i;
             int tasks = Integer.parseInt(step[0]);
             BoltDeclarer bolt = switch (step[2]) {
                 case "Split" -> builder.setBolt(name, new Split(), tasks);
                 case "Count" -> builder.setBolt(name, new Count(step[3]), tasks);
-                default -> builder.setBolt(name, new WordCount.Python(args[i].split(" ", 3)[2]), tasks);
+                default -> builder.setBolt(name, new Python(args[i].split(" ", 3)[2]), tasks);
             };
             if (Boolean.parseBoolean(step[1])) {
-                bolt.fieldsGrouping("step" + (i - 1), new Fields(i == 2 ? "line" : "word"));
+                bolt.fieldsGrouping("step" + (i - 1), new Fields(i == 3 ? "line" : "word"));
             } else {
                 bolt.shuffleGrouping("step" + (i - 1));
             }
         }
-        StormSubmitter.submitTopology("job", Utils.findAndReadConfigFile("tuning.yaml"), builder.createTopology());
+        String name = "job" + ProcessHandle.current().pid();
+        StormSubmitter.submitTopology(name, Utils.findAndReadConfigFile("tuning.yaml"), builder.createTopology());
+        while (!Files.exists(Path.of(args[0]))) {
+            Thread.sleep(100);
+        }
+        var atOnce = new KillOptions();
+        atOnce.set_wait_secs(0);
+        try (var nimbus = NimbusClient.getConfiguredClient(Utils.readStormConfig())) {
+            nimbus.getClient().killTopologyWithOpts(name, atOnce);
+        }
+    }
+
+    static class Python extends ShellBolt implements IRichBolt {
+        Python(String script) {
+            super(("python3 " + script).split(" "));
+        }
+
+        @Override
+        public void declareOutputFields(OutputFieldsDeclarer declarer) {
+            declarer.declare(new Fields("word"));
+        }
+
+        @Override
+        public Map<String, Object> getComponentConfiguration() {
+            return null;
+        }
     }
 
     static class Split extends BaseBasicBolt {

@@ -6,6 +6,3 @@ nimbus.seeds: [127.0.0.1]
 storm.thrift.transport: LoopbackTransport
 supervisor.thrift.transport: LoopbackTransport
 storm.messaging.transport: org.apache.storm.messaging.local.Context
-
-# Only to start a topology sooner.
-supervisor.monitor.frequency.secs: 1
