@@ -52,6 +52,9 @@ func Binary(tb testing.TB) string {
 	return path
 }
 
+// BuildBinary is [Binary] for a TestMain.
+func BuildBinary() (string, error) { return binary() }
+
 var binary = sync.OnceValues(func() (string, error) {
 	if err := dependOnSources(); err != nil {
 		return "", err

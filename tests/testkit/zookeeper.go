@@ -25,13 +25,11 @@ type ZooKeeper struct {
 	Addr string
 	Port int
 
-	project   *Project
-	classPath string
+	project *Project
 }
 
-// StartZooKeeper starts a server that lasts until the test ends. ZOOKEEPER_CLASSPATH says where its
-// classes are, if not in Debian's place. settings are further lines for its zoo.cfg.
-func StartZooKeeper(tb testing.TB, settings ...string) *ZooKeeper {
+// ZooKeeperJava returns the command line of a small JVM with ZooKeeper's classes, up to the name of the class to run.
+func ZooKeeperJava(tb testing.TB) []string {
 	tb.Helper()
 	classPath := os.Getenv("ZOOKEEPER_CLASSPATH")
 	if classPath == "" {
@@ -40,7 +38,14 @@ func StartZooKeeper(tb testing.TB, settings ...string) *ZooKeeper {
 			tb.Fatalf("this test needs zookeeper: install Debian's package, or set ZOOKEEPER_CLASSPATH: %v", err)
 		}
 	}
-	z := &ZooKeeper{Port: FreePort(tb), project: NewProject(tb, nil), classPath: classPath}
+	return []string{Program(tb, "java"), "-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-cp", classPath}
+}
+
+// StartZooKeeper starts a server that lasts until the test ends. ZOOKEEPER_CLASSPATH says where its
+// classes are, if not in Debian's place. settings are further lines for its zoo.cfg.
+func StartZooKeeper(tb testing.TB, settings ...string) *ZooKeeper {
+	tb.Helper()
+	z := &ZooKeeper{Port: FreePort(tb), project: NewProject(tb, nil)}
 	z.Addr = net.JoinHostPort("127.0.0.1", strconv.Itoa(z.Port))
 	z.project.Write("zoo.cfg", fmt.Sprintf("tickTime=250\nmaxSessionTimeout=20000\ndataDir=%s\nclientPort=%d\n"+
 		"clientPortAddress=127.0.0.1\nadmin.enableServer=false\nmaxClientCnxns=0\n", z.project.Path("data"), z.Port)+
@@ -52,9 +57,8 @@ func StartZooKeeper(tb testing.TB, settings ...string) *ZooKeeper {
 // Start starts a killed server again, with its data, and waits until it serves.
 func (z *ZooKeeper) Start() {
 	z.project.tb.Helper()
-	z.Process = z.project.StartProgram(Program(z.project.tb, "java"),
-		"-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-cp", z.classPath,
-		"org.apache.zookeeper.server.ZooKeeperServerMain", "zoo.cfg")
+	command := append(ZooKeeperJava(z.project.tb), "org.apache.zookeeper.server.ZooKeeperServerMain", "zoo.cfg")
+	z.Process = z.project.StartProgram(command[0], command[1:]...)
 	z.WaitFor("ZooKeeper to serve", func() bool { return strings.Contains(z.Stats(), "Mode:") })
 }
 
