@@ -6,6 +6,12 @@
 # How long a bolt may block a checkpoint by holding tuples, if that is more than twice its timeout.
 rainband.checkpoint.timeout.secs: 60
 
+# How much the children of one task may log in a second, on average over ten. More is counted and left out. 0 is no limit.
+rainband.child.log.bytes.per.sec: 1048576
+
+# The most memory that the processes of one task may hold before they are restarted. Unset or 0, there is no limit.
+rainband.child.memory.max.bytes: null
+
 # How many different records must fail in a row at one task to count as an outage.
 rainband.outage.records: 20
 

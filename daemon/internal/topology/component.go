@@ -23,7 +23,7 @@ const (
 
 var componentKeys = []string{
 	"run", "pipe", "use", "with", "format", "types", "scope", "inputs", "outputs", "parallelism", "tasks",
-	"placement", "env", "config", "timeout", "start_timeout", "concurrency", "batch", "retry", "state", "window",
+	"placement", "env", "config", "timeout", "start_timeout", "concurrency", "batch", "retry", "memory", "state", "window",
 }
 
 // otherWords gives the fix for keys that people bring from other systems, or put at the wrong level.
@@ -79,6 +79,7 @@ func (l *loader) component(d *draft, conf config.Values) {
 	l.implementation(d)
 	l.taskCounts(d, conf)
 	l.pacing(d)
+	l.memory(d)
 	l.keeping(d)
 }
 

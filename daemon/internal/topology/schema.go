@@ -106,6 +106,7 @@ func pacingShapes() shape {
 		"concurrency":   help("How many calls each task takes at once.", upTo(maxConcurrency)),
 		"timeout":       help("How long the component may take over a call.", reference("duration")),
 		"start_timeout": help("How long it may take to start.", reference("duration")),
+		"memory":        help("The most memory that the processes of one task may hold, such as 512MiB.", shape{"type": "string", "pattern": sizePattern}),
 		"batch":         help("Bounds on a batch.", object(batchKeys, shape{"max": upTo(maxBatch), "wait": reference("duration")})),
 		"retry": help("What happens to records that fail.", object(retryKeys, shape{
 			"attempts": upTo(maxAttempts), "backoff": reference("duration"), "max_backoff": reference("duration"),

@@ -31,6 +31,8 @@ type life struct {
 	started, worked, finishing bool
 	// misdeclared is what is wrong with the configuration that the component's code declares.
 	misdeclared error
+	// limited says that its children's memory is being watched.
+	limited bool
 }
 
 // Crash and Error implement [component.Reporter].
@@ -44,6 +46,7 @@ func (l *life) open(open func() (declared config.Values, err error)) error {
 		l.cancel(fmt.Errorf("it did not start within %s; raise `start_timeout` on the component if it needs longer", timeout))
 	})
 	release := context.AfterFunc(l.flow.running, func() { l.cancel(context.Canceled) })
+	l.limitMemory()
 	declared, err := open()
 	timer.Stop()
 	release()
@@ -52,6 +55,7 @@ func (l *life) open(open func() (declared config.Values, err error)) error {
 	}
 	if err == nil {
 		l.declare(declared)
+		l.limitMemory()
 		l.misdeclared = config.Check(declared)
 	}
 	return err
@@ -128,6 +132,7 @@ func (t *task) supervise(live func(*life) error) error {
 		began := time.Now()
 		err := live(l)
 		l.cancel(nil)
+		t.childLog.Flush()
 		if isFatal(err) {
 			return err
 		}

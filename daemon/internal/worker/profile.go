@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/lograte"
 	"rainband/daemon/internal/topology"
 	"rainband/multilang/component"
 )
@@ -21,6 +22,7 @@ type profile struct {
 	spec     *topology.Component // with ${env:NAME} filled in
 	info     *component.Task
 	log      *slog.Logger
+	childLog *lograte.Limiter
 	settings atomic.Pointer[settings]
 	record
 	gauges
@@ -36,7 +38,10 @@ func newProfile(w *Worker, spec *topology.Component, id int) (*profile, error) {
 		return nil, err
 	}
 	p := &profile{id: id, spec: resolved, log: w.options.Log.With("component", spec.ID, "task", id)}
-	p.info = p.describe(w, conf)
+	p.childLog = lograte.New(p.log, 0, config.ChildLogRate.Name)
+	if p.info = p.describe(w, conf); spec.Use == "" { // what a built-in logs may be its records
+		p.info.Log = p.childLog.Logger()
+	}
 	p.declare(nil)
 	p.prepare(w.top, spec)
 	return p, nil
@@ -71,6 +76,7 @@ func (p *profile) describe(w *Worker, conf config.Values) *component.Task {
 func (p *profile) declare(declared config.Values) {
 	current := readSettings(p.spec, config.Merge(p.info.Conf, declared, p.spec.Config))
 	p.settings.Store(&current)
+	p.childLog.SetRate(current.logRate)
 }
 
 func (p *profile) isSpout() bool { return p.spec.Role == topology.Spout }

@@ -22,6 +22,8 @@ type settings struct {
 	maxBytes      int
 	outageRecords int
 	maxStateBytes int
+	maxMemory     int
+	logRate       int
 	// barrierTimeout limits how long held tuples may keep a barrier waiting.
 	barrierTimeout time.Duration
 	debug          bool
@@ -38,6 +40,8 @@ func readSettings(spec *topology.Component, conf config.Values) settings {
 		maxBytes:      config.MaxPendingBytes.Get(conf),
 		outageRecords: config.OutageRecords.Get(conf),
 		maxStateBytes: config.MaxStateBytes.Get(conf),
+		maxMemory:     config.ChildMemory.Get(conf),
+		logRate:       config.ChildLogRate.Get(conf),
 		debug:         config.Debug.Get(conf),
 		retry: firstSet(spec.Retry, topology.Retry{
 			Attempts:   config.RetryAttempts.Get(conf),

@@ -23,3 +23,6 @@ func Scan() (Groups, error) {
 	}
 	return groups, err
 }
+
+// unshared cannot tell here which pages the processes of some groups share.
+func unshared(_ []int, resident int64) int64 { return resident }
