@@ -26,8 +26,7 @@ const (
 	// heldBytes bounds the bodies that are in memory at once.
 	heldBytes = 128 << 20
 	// patience is how long a request waits for the topology to have room.
-	patience    = time.Second
-	bodyTimeout = time.Minute
+	patience = time.Second
 )
 
 type spout struct {
@@ -140,8 +139,6 @@ func (in *intake) hand(ctx context.Context, arrival spool.Arrival) *refusal {
 
 func (in *intake) read(w http.ResponseWriter, r *http.Request, into *heldBody) *refusal {
 	limit := in.with.Int("max_body_bytes")
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
-	defer func() { _ = http.NewResponseController(w).SetReadDeadline(time.Time{}) }()
 	body, err := http.MaxBytesReader(w, r.Body, limit), error(nil)
 	switch coding := strings.ToLower(r.Header.Get("Content-Encoding")); {
 	case r.ContentLength > limit:

@@ -10,24 +10,18 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"rainband/daemon/internal/gate"
 )
 
-const (
-	headerTimeout = 10 * time.Second
-	idleTimeout   = 2 * time.Minute
-	headerBytes   = 64 << 10
-	// closeTimeout is how long requests that are under way may take once the server is stopping.
-	closeTimeout = time.Second
-)
+// closeTimeout is how long requests that are under way may take once the server is stopping.
+const closeTimeout = time.Second
 
 // Serve answers the requests that may use the port, until ctx ends, and closes it. Pages from origins
 // may use it too. A request's context ends with ctx.
 func (p *Port) Serve(ctx context.Context, log *slog.Logger, origins []string, handler http.Handler) error {
-	server := &http.Server{
-		Handler: p.guard(origins, handler), BaseContext: func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: headerBytes,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-	}
+	server := gate.NewServer(p.guard(origins, gate.Admitted(handler)), log)
+	server.BaseContext = func(net.Listener) context.Context { return ctx }
 	result := make(chan error, 1)
 	go func() { result <- server.Serve(p.Listener) }()
 	select {

@@ -2,12 +2,14 @@
 package listen
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
 	"strconv"
@@ -16,6 +18,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/connector"
+	"rainband/daemon/internal/gate"
 	"rainband/multilang/component"
 )
 
@@ -23,6 +26,9 @@ const (
 	// handover is how long the previous life of a task may take to give its port up.
 	handover     = time.Second
 	handoverPoll = 20 * time.Millisecond
+
+	connectionsOption  = "max_connections"
+	defaultConnections = 1024
 )
 
 // Pinned is [component.Builtin.Pinned] for a listener.
@@ -39,6 +45,7 @@ func Options(required bool) []component.Option {
 		{Name: "anonymous", Type: component.Boolean, Default: false, Help: "Listen beyond loopback with no token."},
 		{Name: "tls_cert", Type: component.Text, Help: "A PEM file with the certificate chain, to serve TLS."},
 		{Name: "tls_key", Type: component.Text, Help: "A PEM file with its private key."},
+		{Name: connectionsOption, Type: component.Integer, Default: defaultConnections, Help: "How many [connections](limits.md#ports) are served at once."},
 	}
 }
 
@@ -57,7 +64,10 @@ func Address(text string) (string, error) {
 // Check reports what is wrong with a listener's options.
 func Check(with component.Options) error {
 	_, hasToken := with["token"]
+	_, hasLimit := with[connectionsOption]
 	switch token := with.Text("token"); {
+	case hasLimit && with.Int(connectionsOption) < 1:
+		return errors.New(connectionsOption + " must be more than 0")
 	case hasToken && token == "":
 		return errors.New("token is empty")
 	case strings.TrimSpace(token) != token || strings.ContainsAny(token, "\r\n"):
@@ -89,12 +99,20 @@ func isLoopback(address string) bool {
 // Port is an open listener.
 type Port struct {
 	net.Listener
+	// Log is for what clients cause, and cannot be flooded.
+	Log      *slog.Logger
 	token    string
 	loopback bool
 }
 
 // Open checks the options again, now that the environment has filled them, and listens.
 func Open(ctx context.Context, task *component.Task, with component.Options) (*Port, error) {
+	connections := cmp.Or(int(with.Int(connectionsOption)), defaultConnections)
+	return OpenWithin(ctx, task, with, gate.Limit{Connections: connections, Setting: connectionsOption})
+}
+
+// OpenWithin is Open for a port whose limit is not among its options.
+func OpenWithin(ctx context.Context, task *component.Task, with component.Options, limit gate.Limit) (*Port, error) {
 	if err := Check(with); err != nil {
 		return nil, component.FatalError{Err: err}
 	}
@@ -110,11 +128,12 @@ func Open(ctx context.Context, task *component.Task, with component.Options) (*P
 	if err != nil {
 		return nil, err
 	}
-	if secure != nil {
+	guarded := gate.New(listener, limit, task.Log)
+	if listener = guarded; secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
 	task.Log.Info("listening on " + listener.Addr().String())
-	return &Port{Listener: listener, token: with.Text("token"), loopback: isLoopback(address)}, nil
+	return &Port{Listener: listener, Log: guarded.Log, token: with.Text("token"), loopback: isLoopback(address)}, nil
 }
 
 func bind(ctx context.Context, address string) (net.Listener, error) {

@@ -13,16 +13,12 @@ import (
 	"time"
 
 	"rainband/daemon/internal/connector/listen"
+	"rainband/daemon/internal/gate"
 	"rainband/shell-adapters/spool"
 )
 
-const (
-	// maxConnections are served at once. More wait to be accepted.
-	maxConnections = 1024
-	tokenTimeout   = 10 * time.Second
-	// requestLineBytes is how much of a first line is looked at.
-	requestLineBytes = 16 << 10
-)
+// requestLineBytes is how much of a first line is looked at.
+const requestLineBytes = 16 << 10
 
 var (
 	errToken   = errors.New("its first line is not the token")
@@ -31,36 +27,32 @@ var (
 
 type server struct {
 	*spout
-	port *listen.Port
+	port  *listen.Port
+	turns turns
 }
 
 func (s *server) run(ctx context.Context, arrivals chan<- spool.Arrival) error {
 	context.AfterFunc(ctx, func() { _ = s.port.Close() })
 	var serving sync.WaitGroup
 	defer serving.Wait()
-	slots := make(chan struct{}, maxConnections)
-	for ctx.Err() == nil {
-		slots <- struct{}{}
+	for {
 		connection, err := s.port.Accept()
 		if err != nil {
-			if <-slots; ctx.Err() == nil { // such as a shortage of descriptors, which passes
-				s.task.Log.Warn("cannot accept a connection: " + err.Error())
-				time.Sleep(time.Second)
-			}
-			continue
+			return nil //nolint:nilerr // the port fails only once it is closed
 		}
 		serving.Go(func() {
-			defer func() { <-slots }()
 			defer endWith(ctx, connection)()
-			if err := s.serve(connection, arrivals); err != nil && !errors.Is(err, io.EOF) && ctx.Err() == nil {
-				s.task.Log.Warn(fmt.Sprintf("dropped the connection from %s: %v", connection.RemoteAddr(), err))
+			err := s.serve(ctx, connection, arrivals)
+			if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, net.ErrClosed) && ctx.Err() == nil {
+				s.port.Log.Warn(fmt.Sprintf("dropped the connection from %s: %v", connection.RemoteAddr(), err))
 			}
 		})
 	}
-	return nil
 }
 
-func (s *server) serve(connection net.Conn, arrivals chan<- spool.Arrival) (err error) {
+// serve never takes a place back from a sender, and makes one wait rather than refuse it: neither could be told which
+// of its lines were lost.
+func (s *server) serve(ctx context.Context, connection net.Conn, arrivals chan<- spool.Arrival) (err error) {
 	buffered := bufio.NewReaderSize(connection, requestLineBytes)
 	var input io.Reader = buffered
 	if s.port.HasToken() {
@@ -68,14 +60,19 @@ func (s *server) serve(connection net.Conn, arrivals chan<- spool.Arrival) (err 
 	} else {
 		input, err = refuseBrowsers(buffered)
 	}
+	if err == nil {
+		err = gate.Await(ctx, connection)
+	}
 	if err != nil {
 		return err
 	}
-	return s.send(connection.RemoteAddr().String(), input, arrivals)
+	reader := &turnTaker{ctx: ctx, turns: &s.turns, input: input, connection: connection}
+	defer reader.release()
+	return s.send(connection.RemoteAddr().String(), reader, arrivals)
 }
 
 func (s *server) readToken(connection net.Conn, input *bufio.Reader) error {
-	impatient := time.AfterFunc(tokenTimeout, func() { _ = connection.Close() })
+	impatient := time.AfterFunc(gate.GreetingTimeout, func() { _ = connection.Close() })
 	defer impatient.Stop()
 	line, err := input.ReadSlice('\n')
 	if err != nil && len(line) == 0 {

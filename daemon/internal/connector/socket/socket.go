@@ -70,7 +70,7 @@ func (s *spout) Open(ctx context.Context, task *component.Task, out component.Sp
 			return s.keepConnected, nil
 		}
 		port, err := listen.Open(ctx, task, s.with)
-		return (&server{spout: s, port: port}).run, err
+		return (&server{spout: s, port: port, turns: turns{taken: make(chan struct{}, longLines)}}).run, err
 	}})
 }
 

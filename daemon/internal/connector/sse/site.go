@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	maxClients = 1024
 	// stallTimeout drops a client that takes nothing for this long.
 	stallTimeout = 30 * time.Second
 	// keepAlive stops proxies from closing a quiet stream.
@@ -55,10 +54,6 @@ func (s *site) servePage(w http.ResponseWriter, _ *http.Request) {
 func (s *site) serveEvents(w http.ResponseWriter, r *http.Request) {
 	clients := s.clients.Add(1)
 	defer func() { s.out.Gauge("clients", float64(s.clients.Add(-1))) }()
-	if clients > maxClients {
-		http.Error(w, "too many clients", http.StatusServiceUnavailable)
-		return
-	}
 	s.out.Gauge("clients", float64(clients))
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
