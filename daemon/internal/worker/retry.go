@@ -156,8 +156,12 @@ func (o *origin) replayDue(out *outbox) time.Duration {
 
 func (o *origin) probe(out *outbox, now time.Duration) time.Duration {
 	task, _ := o.judge.Outage()
-	tryOne, wait := o.judge.Probe(o.policy(task), len(o.retries) > 0, now)
-	if o.task.wake.raise(); tryOne {
+	var first *outage.History
+	if len(o.retries) > 0 {
+		first = o.retries[0].record.history
+	}
+	try, wait := o.judge.Probe(o.policy(task), first, now)
+	if o.task.wake.raise(); try {
 		o.retries[0].record.care.limit = 1
 		o.replayFirst(out)
 	}

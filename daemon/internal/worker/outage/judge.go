@@ -37,16 +37,18 @@ type Judge struct {
 	out              int
 	since, nextProbe time.Duration
 	probes           int
-	// probing says that an old record is being tried, and fresh is how many new ones may be.
-	probing bool
-	fresh   int
+	// probed is the old record that is being tried, if any, and fresh is how many new ones may be.
+	probed *History
+	fresh  int
 	// doubtUntil is when the last record that waits for evidence is due.
 	doubtUntil time.Duration
 }
 
 // Rule says whether a record is to be dead-lettered, and if not, how long to wait before its next attempt.
 func (j *Judge) Rule(h *History, f Failure, p Policy, now time.Duration) (wait time.Duration, condemned bool) {
-	j.hear(f, p, now)
+	if j.hear(f, p, now); h == j.probed {
+		j.probed = nil
+	}
 	switch {
 	case f.Task != 0 && j.out != 0:
 		*h = History{}
@@ -86,7 +88,6 @@ func (h *History) add(f Failure, now time.Duration) {
 }
 
 func (j *Judge) hear(f Failure, p Policy, now time.Duration) {
-	j.probing = false
 	switch {
 	case f.Task != 0 && f.State == Out:
 		if j.out == 0 {
@@ -108,18 +109,19 @@ func (j *Judge) Outage() (task int, since time.Duration) { return j.out, j.since
 // InDoubt reports whether a record is waiting to see what becomes of others.
 func (j *Judge) InDoubt(now time.Duration) bool { return now < j.doubtUntil }
 
-// Probe is called during an outage, in place of replaying what is due. It says whether to try one of the
-// records that are waiting now, and when to ask again. Each probe also admits new records, more each time,
+// Probe is called during an outage, in place of replaying what is due. It says whether to try the first waiting
+// record now, which is nil if there is none, and when to ask again. Each probe also admits new records, more each time,
 // in case the failing ones are simply all bad.
-func (j *Judge) Probe(p Policy, anyWaiting bool, now time.Duration) (tryOne bool, wait time.Duration) {
+func (j *Judge) Probe(p Policy, first *History, now time.Duration) (try bool, wait time.Duration) {
 	if now >= j.nextProbe {
 		j.fresh = min(1<<(2*min(j.probes, 8)), maxFreshProbe)
 		j.probes++
 		j.nextProbe = now + p.Pause(j.probes)
-		tryOne = anyWaiting && !j.probing
-		j.probing = j.probing || tryOne
+		if try = first != nil && j.probed == nil; try {
+			j.probed = first
+		}
 	}
-	return tryOne, j.nextProbe - now
+	return try, j.nextProbe - now
 }
 
 // Admit returns how many of want new records may be taken on.
