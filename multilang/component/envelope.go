@@ -47,7 +47,7 @@ func (s *scanner) tuplesInto(at int, into *Tuples) int {
 		return at + 1
 	}
 	for {
-		if at = s.tupleInto(at, into); at < 0 {
+		if at = s.tupleInto(s.plainTuplesInto(at, into), into); at < 0 {
 			return -1
 		}
 		if at = s.space(at); s.is(at, ']') {
@@ -58,6 +58,26 @@ func (s *scanner) tuplesInto(at int, into *Tuples) int {
 		}
 		at = s.space(at + 1)
 	}
+}
+
+// plainTuplesInto takes a run of the commonest tuples, which hold one string and are each followed by
+// a comma and the next tuple, with a single copy. It returns the offset of the first tuple that it left.
+func (s *scanner) plainTuplesInto(start int, into *Tuples) int {
+	if into.width != 1 || into.flaws != nil {
+		return start
+	}
+	data, at, ends := s.data, start, into.ends
+	shift := into.base + uint32(len(into.data)) - uint32(start)
+	for at+2 < len(data) && data[at] == '[' && data[at+1] == '"' {
+		end := skipPlain(data, at+2)
+		if end+4 > len(data) || string(data[end:end+4]) != `"],[` {
+			break
+		}
+		at = end + 3
+		ends = append(ends, uint32(at)+shift)
+	}
+	into.data, into.ends = append(into.data, data[start:at]...), ends
+	return at
 }
 
 // EachMember calls visit with the quoted key and the value of each member of a JSON object. It reports

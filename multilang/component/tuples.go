@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Tuple is the text of a valid JSON array, on one line.
@@ -37,6 +38,9 @@ type Tuples struct {
 // Len returns the number of tuples.
 func (t *Tuples) Len() int { return len(t.ends) }
 
+// Width returns the number of values in each tuple of a list that has passed its Check.
+func (t *Tuples) Width() int { return t.width }
+
 // Size returns the memory that the tuples take, in bytes.
 func (t *Tuples) Size() int { return len(t.data) + 4*len(t.ends) }
 
@@ -55,6 +59,25 @@ func (t *Tuples) At(i int) Tuple { return t.data[t.offset(i) : t.ends[i]-t.base-
 
 // Joined returns the tuples with commas between them, without copying them.
 func (t *Tuples) Joined() []byte { return t.data[:max(len(t.data)-1, 0)] }
+
+// AppendBare appends what Joined returns, less the brackets of each tuple.
+func (t *Tuples) AppendBare(into []byte) []byte {
+	const short = 16 // a copy of a fixed size is one instruction, and most values fit in it
+	at, start := len(into), 0
+	into = slices.Grow(into, len(t.data)+short)[:at+len(t.data)+short]
+	for _, end := range t.ends {
+		value := t.data[start+1:]
+		size := int(end-t.base) - start - len("[],")
+		if size <= short && len(value) >= short {
+			*(*[short]byte)(into[at:]) = [short]byte(value)
+		} else {
+			copy(into[at:], value[:size])
+		}
+		into[at+size] = ','
+		at, start = at+size+1, start+size+len("[],")
+	}
+	return into[:at-min(len(t.ends), 1)]
+}
 
 // Slice returns tuples from up to to, sharing their memory.
 func (t *Tuples) Slice(from, to int) Tuples {
@@ -76,8 +99,11 @@ func (t *Tuples) AppendRange(other *Tuples, from, to int) {
 	start := other.offset(from)
 	shift := t.base + uint32(len(t.data)) - other.base - start
 	t.data = append(t.data, other.data[start:other.offset(to)]...)
-	for _, end := range other.ends[from:to] {
-		t.ends = append(t.ends, end+shift)
+	count := len(t.ends)
+	t.ends = slices.Grow(t.ends, to-from)[:count+to-from]
+	added := t.ends[count:]
+	for i, end := range other.ends[from:to] {
+		added[i] = end + shift
 	}
 	t.width = other.width
 }

@@ -38,7 +38,7 @@ func (b *bolt) Open(ctx context.Context, task *component.Task, out component.Bol
 		child.serve(gear.handle, gear.flush)
 		return component.BoltTraits{ManualAck: true, Pipelined: true}, nil
 	}
-	gear := &batchedBolt{child: child, out: out}
+	gear := &batchedBolt{child: child, out: out, flat: accepted.Flat}
 	b.child, b.boltGear = child, gear
 	child.serve(gear.handle, out.Flush)
 	return component.BoltTraits{

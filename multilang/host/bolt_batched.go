@@ -15,6 +15,7 @@ import (
 type batchedBolt struct {
 	child *child
 	out   component.BoltOutput
+	flat  bool   // the child takes tuples of one field as bare values
 	text  []byte // reused by Process
 }
 
@@ -22,9 +23,14 @@ func (b *batchedBolt) Process(call component.CallID, batch component.Batch) erro
 	if b.text = append(b.text[:0], `{"command":"batch",`...); batch.Kind != component.InputBatch {
 		b.text = fmt.Appendf(b.text, `"kind":"%s",`, batch.Kind)
 	}
-	b.text = fmt.Appendf(b.text, `"call":%d,"first":%d,"comp":%s,"stream":%s,"task":%d,"tuples":[`,
+	b.text = fmt.Appendf(b.text, `"call":%d,"first":%d,"comp":%s,"stream":%s,"task":%d,`,
 		call, batch.First, quote(batch.Component), quote(batch.Stream), batch.Task)
-	b.text = append(append(b.text, batch.Tuples.Joined()...), "]}"+protocol.Terminator...)
+	if b.flat && batch.Tuples.Width() == 1 {
+		b.text = batch.Tuples.AppendBare(append(b.text, `"values":[`...))
+	} else {
+		b.text = append(append(b.text, `"tuples":[`...), batch.Tuples.Joined()...)
+	}
+	b.text = append(b.text, "]}"+protocol.Terminator...)
 	b.child.writer.send(b.text)
 	return nil
 }

@@ -7,16 +7,18 @@ import time
 from contextvars import ContextVar
 
 from ._outbox import Outbox
+from ._references import HAS_COUNTS, count_references
 from ._runner import Runner, describe, refuse_lazy, standard_library_first
 from ._saved import freeze, thaw
 from ._state_copy import NO_STATE, StateCopy
 from ._wire import HostGone
 from .state import State
-from .tuples import Source, Tuple, Window, make_tuples
+from .tuples import Batch, Source, Tuple, Window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
     from ._wire import Message, Wire
     from .bolt import Bolt
@@ -68,7 +70,7 @@ class BoltRunner(Runner):
     def traits(self) -> dict[str, bool]:
         manual = not self.bolt.auto_ack
         keyed = {"state": True, "expired": self.wants_expired, "window": bool(self.offer.get("window"))}
-        return {"concurrent": True, "finish": self.wants_finish, "manual_ack": manual, **keyed}
+        return {"concurrent": True, "flat": True, "finish": self.wants_finish, "manual_ack": manual, **keyed}
 
     def take_state(self, message: Message) -> bool:
         """Apply a message if it is about state, and so no call."""
@@ -134,7 +136,7 @@ class BoltRunner(Runner):
             outbox.open(call["call"], range(0), turn_each=False)
             hooks = {"tick": self.bolt.process_tick, "finish": self.bolt.finish}
             return hooks[call["command"]]
-        inputs = range(call["first"], call["first"] + len(call["tuples"]))
+        inputs = range(call["first"], call["first"] + len(_rows(call)))
         whole = self.wants_batches and "kind" not in call
         outbox.open(call["call"], inputs, turn_each=not whole)
         if whole:
@@ -147,9 +149,10 @@ class BoltRunner(Runner):
         outbox.fail_turn(report)
         outbox.close(None if outbox.in_hand() else report)
 
-    def tuples_of(self, call: Message) -> list[Tuple]:
+    def tuples_of(self, call: Message) -> Batch:
         """Return the tuples of a batch."""
-        return make_tuples(call["tuples"], call["first"], self._source(call["comp"], call["stream"], call["task"]))
+        source = self._source(call["comp"], call["stream"], call["task"])
+        return Batch(_rows(call), call["first"], source, flat="values" in call)
 
     def hook_for(self, call: Message) -> Callable[[Tuple], object]:
         """Return what handles each tuple of a batch."""
@@ -162,9 +165,9 @@ class BoltRunner(Runner):
 
     def _window(self, whole: Tuple) -> Window:
         key, start, end, runs = whole.values
-        tuples = []
+        tuples: list[Tuple] = []
         for component, stream, task, rows in runs:
-            tuples += make_tuples(rows, 0, self._source(component, stream, task))
+            tuples += Batch(rows, 0, self._source(component, stream, task))
         for tup in tuples:
             tup.id = whole.id
         return Window(whole.id, thaw(freeze(key)), start, end, tuples)
@@ -191,14 +194,19 @@ class BoltRunner(Runner):
         outbox.close()
 
     def _process_each(self, call: Message, outbox: Outbox) -> None:
-        """Run the hot loop. Each tuple is made in place, so that it is freed while still cached."""
+        """Run the hot loop. One Tuple serves input after input, until user code keeps hold of it."""
         process, source = self.hook_for(call), self._source(call["comp"], call["stream"], call["task"])
-        entries, ends = outbox.entries, outbox.ends
-        for number, values in enumerate(call["tuples"], call["first"]):
-            tup = Tuple()
-            tup.id = number
-            tup.source = source
-            tup.values = values
+        entries, ends, references = outbox.entries, outbox.ends, count_references
+        flat, number = "values" in call, call["first"] - 1
+        tup = Tuple()
+        tup.source = source
+        unshared = references(tup) if HAS_COUNTS else -1
+        for row in _rows(call):
+            if references(tup) != unshared:
+                tup = Tuple()
+                tup.source = source
+            tup.id = number = number + 1
+            tup.values = [row] if flat else row
             try:
                 if (result := process(tup)) is not None:
                     refuse_lazy(result)
@@ -228,3 +236,8 @@ class BoltRunner(Runner):
             if not isinstance(ending := endings.get(), HostGone):
                 raise ending
         raise HostGone
+
+
+def _rows(call: Message) -> list[Any]:
+    rows: list[Any] = call["values"] if "values" in call else call["tuples"]
+    return rows

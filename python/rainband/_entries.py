@@ -19,14 +19,15 @@ _MAX_GAP = 64  # of inputs without emits inside one message, which each cost a z
 
 
 class Emit:
-    """A row with a stream, a task or anchors of its own."""
+    """A row with a stream, a task or anchors of its own, or `count` rows with `],[` between them."""
 
-    __slots__ = ("anchors", "route", "row")
+    __slots__ = ("anchors", "count", "route", "row")
 
-    def __init__(self, row: str, route: str, anchors: list[int] | None) -> None:
+    def __init__(self, row: str, route: str, anchors: list[int] | None, count: int) -> None:
         self.row = row
         self.route = route
         self.anchors = anchors
+        self.count = count
 
 
 class Ack:
@@ -75,10 +76,10 @@ class Packer:
         """Take the entries of one turn, whose emits are by default anchored in this way."""
         for entry in entries:
             if isinstance(entry, str):
-                self._add_row(entry, "", anchoring)
+                self.add_rows(entry, 1, "", anchoring)
             elif isinstance(entry, Emit):
                 own = anchoring if entry.anchors is None else anchoring_of(entry.anchors)
-                self._add_row(entry.row, entry.route, own)
+                self.add_rows(entry.row, entry.count, entry.route, own)
             elif isinstance(entry, Ack):
                 self._acks += entry.ids
             else:
@@ -90,7 +91,8 @@ class Packer:
         self._end_emit_and_acks()
         return "".join(self._frames)
 
-    def _add_row(self, row: str, route: str, anchoring: Anchoring) -> None:
+    def add_rows(self, rows: str, count: int, route: str, anchoring: Anchoring) -> None:
+        """Take `count` rows with `],[` between them."""
         last = self._anchoring
         if route != self._route:
             self._end_emit()
@@ -103,8 +105,8 @@ class Packer:
             self._route = route
             self._counts = [0]
         self._anchoring = anchoring
-        self._counts[-1] += 1
-        self._rows.append(row)
+        self._counts[-1] += count
+        self._rows.append(rows)
 
     def _end_emit(self) -> None:
         if not self._rows:

@@ -11,7 +11,7 @@ from operator import sub
 from time import monotonic
 
 from ._entries import NEW_RECORD, Ack, Emit, Packer, Refusal, anchoring_of, rows_frame
-from ._values import check_size
+from ._values import check_size, encode_row, join_strings
 from ._wire import END, frame, route_keys
 
 TYPE_CHECKING = False
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from ._entries import Anchoring, Entry
 
 _ENTRY_CHARS = 4  # what an entry costs besides its row
+_CHARS_PER_ANCHOR = 128
+_JOINED_ROWS = 256
 
 
 class Outbox:
@@ -45,6 +47,7 @@ class Outbox:
         self._bare = True  # whether every entry is a bare row
         self._call: int | None = None
         self._owner = 0
+        self._hold_chars = 0
         self._inputs = range(0)
         self._turn_each = False
         self._reported = 0
@@ -59,7 +62,11 @@ class Outbox:
             self._owner = threading.get_ident()
             self._reported = 0
             self._written_at = monotonic()
-            self.limit = self._runner.hold_chars if inputs else 0
+            self._hold_chars = self._runner.hold_chars
+            if self._hold_chars and not turn_each:  # each message names every input, so it should carry plenty
+                worthwhile = min(_CHARS_PER_ANCHOR * len(inputs), self._runner.max_bytes // 16)
+                self._hold_chars = max(self._hold_chars, worthwhile)
+            self.limit = self._hold_chars if inputs else 0
 
     def close(self, error: str | None = None) -> None:
         """End the call."""
@@ -92,7 +99,7 @@ class Outbox:
         route = self._routes.get((stream, task))
         if route is None:
             route = self._routes[stream, task] = route_keys(stream, task)
-        entry = Emit(row, route, anchors) if route or anchors is not None else row
+        entry = Emit(row, route, anchors, 1) if route or anchors is not None else row
         if not ask and len(row) < self._runner.buffer_chars:
             self._add(entry, len(row))
             return None
@@ -106,6 +113,17 @@ class Outbox:
                 return self._runner.wire.ask(packer.frames())
             self._runner.wire.write(packer.frames())
             return None
+
+    def emit_each(self, values: list[object], stream: str | None, anchors: list[int] | None) -> None:
+        """Add a tuple for each value."""
+        self._runner.check_serving()
+        for start in range(0, len(values), _JOINED_ROWS):
+            some = values[start : start + _JOINED_ROWS]
+            if (rows := join_strings(some, self._runner.buffer_chars)) is not None:
+                self._add(Emit(rows, route_keys(stream, None), anchors, len(some)), len(rows))
+                continue
+            for value in some:
+                self.emit(encode_row([value]), stream, None, anchors, ask=False)
 
     def ack(self, ids: list[int]) -> None:
         """Add an ack."""
@@ -169,7 +187,7 @@ class Outbox:
             self._bare = self._bare and isinstance(entry, str)
             self.entries.append(entry)
             self.size += size + _ENTRY_CHARS
-            full = self.size >= self._runner.hold_chars
+            full = self.size >= self._hold_chars
             if self._call is None:
                 self.flush()
             elif (full or (not self._inputs and self._overdue())) and self._may_send():
@@ -209,12 +227,15 @@ class Outbox:
         """Return the messages for these entries."""
         ends = self.ends if self.ends[-1:] == [len(entries)] else [*self.ends, len(entries)]
         starts = [0, *ends]
+        rows: list[str] = entries  # type: ignore[assignment]  # true while bare
         if self._bare and self._turn_each and self._runner.auto_anchor:
             first = self._inputs.start + self._reported
             keys = f'"first":{first},"counts":{list(map(sub, ends, starts))},'
-            rows: list[str] = entries  # type: ignore[assignment]
             return rows_frame(keys, rows, ask=False)
         packer = Packer(ask=False)
+        if self._bare and not self._turn_each:
+            packer.add_rows("],[".join(rows), len(rows), "", self._anchoring(self._inputs))
+            return packer.frames()
         if set(map(type, entries)) == {Ack}:  # their turns make no difference
             packer.add(entries, NEW_RECORD)
             return packer.frames()

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import sys
 from contextlib import suppress
 from operator import itemgetter
 
+from ._references import is_shared
 from ._saved import SCALARS, encode, freeze, saved_text, thaw
 from ._wire import END, frame
 from .state import ABSENT, State, Unavailable
@@ -54,7 +54,7 @@ class StateCopy:
         """Begin a call."""
         self.state._entries = self._entries
         if self._watched:
-            self._watched = [each for each in self._watched if _is_shared(each[1:2], 1)][-_MAX_WATCHED:]
+            self._watched = [each for each in self._watched if is_shared(each[1:2], 1)][-_MAX_WATCHED:]
 
     def close(self) -> str:
         """End a call, and return the messages that report its changes."""
@@ -121,19 +121,3 @@ def _refusal(key: object, why: str) -> str:
     """Return the messages that fail the call, and have the worker restore a key."""
     error = frame("error", msg=f"cannot save state[{thaw(key)!a:.200}]: {why}")
     return f'{error}{{"command":"state","tuples":[[{json.dumps(thaw(key))},NaN]]}}{END}'
-
-
-def _references(items: Any) -> list[tuple[int, Any]]:
-    count = getattr(sys, "getrefcount", id)  # without counts, everything seems shared
-    return [(count(item), item) for item in items if type(item) is list or type(item) is dict]
-
-
-def _is_shared(items: Any, extra: int) -> bool:
-    """Tell whether user code can still reach any of these, which we hold `extra` more times."""
-    for count, item in _references(items):
-        if count > _UNSHARED + extra or _is_shared(item.values() if type(item) is dict else item, 0):
-            return True
-    return False
-
-
-_UNSHARED = _references([[]])[0][0] if hasattr(sys, "getrefcount") else 0

@@ -9,7 +9,11 @@ from __future__ import annotations
 import json
 from json.encoder import encode_basestring as quote
 
-__all__ = ["UnsendableError", "encode_row", "quote"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+__all__ = ["UnsendableError", "encode_row", "join_strings", "quote"]
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -44,6 +48,21 @@ def encode_row(values: object) -> str:
         cause = str(error).replace("Out of range float values", "NaN and Infinity")
         raise UnsendableError(f"cannot emit value {len(parts) + 1}: {cause}") from None
     return row
+
+
+def join_strings(values: list[Any], max_chars: int) -> str | None:
+    """Return a row for each value, with `],[` between them, or None unless all are valid strings that fit."""
+    try:
+        text = "".join(values)
+        if not text.isascii():
+            text.encode()
+    except (TypeError, UnicodeEncodeError):
+        return None
+    if len(text) > max_chars:
+        return None
+    if len(quote(text)) == len(text) + 2:  # nothing needs an escape
+        return '"' + '"],["'.join(values) + '"'
+    return "],[".join(map(quote, values))
 
 
 def check_size(row: str, max_bytes: int) -> None:

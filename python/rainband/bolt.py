@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ._wire import Message, Wire
     from .component import Outcome
     from .state import State
+    from .tuples import Batch
 
     Inputs = Union[Tuple, Window, Iterable[Tuple]]
 
@@ -51,7 +52,7 @@ class Bolt(Component):
         """Handle one tuple. Emits are anchored to it; returning acks it; raising fails it."""
         raise NotImplementedError
 
-    def process_batch(self, tups: list[Tuple]) -> Outcome:
+    def process_batch(self, tups: Batch) -> Outcome:
         """Handle many tuples, in place of `process`. Emits are anchored to all of them."""
         raise NotImplementedError
 
@@ -81,7 +82,12 @@ class Bolt(Component):
 
         With `need_task_ids` this waits for the worker, and returns the tasks that got the tuple.
         """
-        if type(values) is list and len(values) == 1 and type(value := values[0]) is str and value.isascii():
+        if (
+            type(values) is list
+            and len(values) == 1
+            and type(value := values[0]) is str
+            and (value.isascii() or value.isprintable())  # so it has no lone surrogate
+        ):
             row = quote(value)  # as encode_row would; this and the append below each save a call
         else:
             row = encode_row(values)
@@ -95,6 +101,12 @@ class Bolt(Component):
                 return None
         ids = None if anchors is None else _ids(anchors)
         return outbox.emit(row, stream, task, ids, ask=need_task_ids)
+
+    def emit_each(self, values: Iterable[Any], stream: str | None = None, anchors: Inputs | None = None) -> None:
+        """Send a tuple of one field for each value. Many strings go much faster than through `emit`."""
+        if isinstance(values, (str, bytes, dict)):
+            raise TypeError(f"emit_each takes a list of values, not {type(values).__name__}")
+        self._rainband_find_outbox().emit_each(list(values), stream, None if anchors is None else _ids(anchors))
 
     def ack(self, tups: Inputs) -> None:
         """Ack one tuple or several. With `auto_ack` this does nothing: returning acks them."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from operator import itemgetter
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-    from typing import Any
+    from collections.abc import Iterator
+    from typing import Any, overload
 
 
 class Source:
@@ -19,6 +22,10 @@ class Source:
         self.task = task
         self.fields = tuple(fields)
         self.positions = {field: position for position, field in enumerate(fields)}
+
+    def unknown(self, field: str) -> KeyError:
+        """Return the error for a name that is none of the fields."""
+        return KeyError(f"no field {field!r}: {self.component} emits {list(self.fields)}")
 
 
 class Tuple:
@@ -57,8 +64,7 @@ class Tuple:
         try:
             return self.values[self.source.positions[field]]
         except KeyError:
-            known = list(self.fields)
-            raise KeyError(f"no field {field!r}: {self.component} emits {known}") from None
+            raise self.source.unknown(field) from None
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.values)
@@ -70,16 +76,61 @@ class Tuple:
         return f"<Tuple {self.values!r} from {self.component}/{self.stream}>"
 
 
-def make_tuples(rows: list[list[Any]], first: int, source: Source) -> list[Tuple]:
-    """Wrap the rows of a batch."""
-    tuples = []
-    for number, values in enumerate(rows, first):
-        tup = Tuple()
-        tup.id = number
-        tup.source = source
-        tup.values = values
-        tuples.append(tup)
-    return tuples
+class Batch(Sequence[Tuple]):
+    """The inputs of one `process_batch` call: a read-only list of tuples, which are made on first use."""
+
+    __slots__ = ("_first", "_flat", "_rows", "_source", "_tuples")
+
+    def __init__(self, rows: list[Any], first: int, source: Source, *, flat: bool = False) -> None:
+        self._rows = rows  # with `flat`, each is the only value of its tuple
+        self._flat = flat
+        self._first = first
+        self._source = source
+        self._tuples: list[Tuple] = []
+
+    def column(self, field: str | int) -> list[Any]:
+        """Return one field of every tuple. This is much quicker than going through the tuples."""
+        if isinstance(field, str):
+            if field not in self._source.positions:
+                raise self._source.unknown(field)
+            field = self._source.positions[field]
+        if not self._flat:
+            return list(map(itemgetter(field), self._rows))
+        return [self._rows][field].copy()
+
+    def _made(self) -> list[Tuple]:
+        if not self._tuples:
+            tuples, source, flat = [], self._source, self._flat
+            for number, row in enumerate(self._rows, self._first):
+                tup = Tuple()
+                tup.id = number
+                tup.source = source
+                tup.values = [row] if flat else row
+                tuples.append(tup)
+            self._tuples = tuples
+        return self._tuples
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, index: int) -> Tuple: ...
+        @overload
+        def __getitem__(self, index: slice) -> list[Tuple]: ...
+        def __getitem__(self, index: int | slice) -> Tuple | list[Tuple]: ...
+
+    else:
+
+        def __getitem__(self, index: int | slice) -> Tuple | list[Tuple]:
+            return self._made()[index]
+
+    def __iter__(self) -> Iterator[Tuple]:
+        return iter(self._made())
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        return f"<Batch of {len(self)} from {self._source.component}/{self._source.stream}>"
 
 
 class Window:

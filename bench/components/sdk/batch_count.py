@@ -1,16 +1,15 @@
 from count import Count
 
-from rainband import Bolt, Tuple
+from rainband import Batch, Bolt
 
 
 class BatchCount(Bolt):
     initialize = Count.initialize
     finish = Count.finish
 
-    def process_batch(self, tups: list[Tuple]) -> None:
+    def process_batch(self, tups: Batch) -> None:
         counts = self.counts
-        for tup in tups:
-            word = tup.values[0]
+        for word in tups.column("word"):
             counts[word] = counts.get(word, 0) + 1
 
 

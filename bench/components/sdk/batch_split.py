@@ -1,12 +1,9 @@
-from rainband import Bolt, Tuple
+from rainband import Batch, Bolt
 
 
 class Split(Bolt):
-    def process_batch(self, tups: list[Tuple]) -> None:
-        emit = self.emit
-        for tup in tups:
-            for word in tup.values[0].split():
-                emit([word])
+    def process_batch(self, tups: Batch) -> None:
+        self.emit_each([word for line in tups.column("line") for word in line.split()])
 
 
 Split().run()
