@@ -26,6 +26,7 @@ import (
 	"rainband/daemon/internal/observe/endpoints"
 	"rainband/daemon/internal/supervisor/slot"
 	"rainband/daemon/internal/supervisor/workerproc"
+	"rainband/multilang/formats"
 )
 
 // patienceForStore is how long a starting supervisor waits for a view before it goes by its saved one.
@@ -73,7 +74,7 @@ func Run(ctx context.Context, options Options) error {
 	if err := checkPorts(options.Conf); err != nil {
 		return err
 	}
-	lock, err := durable.LockDir(options.Dir)
+	lock, err := durable.LockData(options.Dir, formats.SupervisorFolder)
 	if _, locked := errors.AsType[durable.LockedError](err); locked {
 		return fmt.Errorf("%w; give each supervisor its own %s", err, config.LocalDir.Name)
 	}

@@ -46,7 +46,7 @@ func startAPI(folder Folder, spec Spec, credential *auth.Credential) (*api, erro
 	routes.HandleFunc("GET "+tapPath, served.tap)
 	routes.HandleFunc("POST "+injectPath, served.inject)
 	server := &http.Server{
-		Handler:           http.StripPrefix("/"+spec.Worker.ID, routes),
+		Handler:           auth.Versioned(http.StripPrefix("/"+spec.Worker.ID, routes)),
 		ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog:          log.New(io.Discard, "", 0),
 	}

@@ -7,7 +7,6 @@
 package workerproc
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/durable"
 	"rainband/daemon/internal/supervisor/logs"
+	"rainband/multilang/formats"
 )
 
 // Folder is the path of one worker's files. It lasts through the worker's restarts.
@@ -104,14 +104,14 @@ func (f Folder) read(name string, into any) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(text, into); err != nil {
+	if err := formats.WorkerFile.Unmarshal("it", text, into); err != nil {
 		return fmt.Errorf("%s: %w", f.path(name), err)
 	}
 	return nil
 }
 
 func (f Folder) write(name string, value any) error {
-	text, err := json.Marshal(value)
+	text, err := formats.WorkerFile.Marshal(value)
 	if err != nil {
 		return err
 	}
