@@ -31,11 +31,18 @@ func AppendCanonical(into, value []byte) []byte {
 	case first == '-' || first-'0' <= 9:
 		return appendNumber(into, string(value))
 	}
-	var decoded any
+	canonical := appendDecoded(into, decode(value))
+	if bytes.Contains(canonical[len(into):], []byte(replacement)) {
+		return appendRevealed(into, appendDecoded(nil, decode(hideHalves(value))))
+	}
+	return canonical
+}
+
+func decode(value []byte) (decoded any) {
 	decoder := json.NewDecoder(bytes.NewReader(value))
 	decoder.UseNumber()
 	_ = decoder.Decode(&decoded) // it is valid
-	return appendDecoded(into, decoded)
+	return decoded
 }
 
 func appendDecoded(into []byte, value any) []byte {
