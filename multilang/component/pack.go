@@ -29,7 +29,7 @@ func (t *Tuples) Unpack(packed []byte) (ok bool) {
 	for i := range t.ends {
 		t.ends[i] = binary.LittleEndian.Uint32(packed[4*i:])
 		end := int(t.ends[i])
-		if end < start+len("[],") || end > len(t.data) || t.data[start] != '[' || t.data[end-2] != ']' {
+		if end < start+len("[],") || end > len(t.data) || t.data[start] != '[' || t.data[end-2] != ']' || t.data[end-1] != ',' {
 			return false
 		}
 		start = end

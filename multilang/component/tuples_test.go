@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"rainband/multilang/component"
+	"rainband/tests/fuzzkit"
 )
 
 var samples = []string{
@@ -52,10 +53,7 @@ func checkAppend(t *testing.T, text []byte) {
 }
 
 func FuzzAppendAgreesWithEncodingJSON(f *testing.F) {
-	for _, sample := range samples {
-		f.Add([]byte(sample))
-	}
-	f.Fuzz(checkAppend)
+	fuzzkit.Run(f, 3000, samples, checkAppend)
 }
 
 func TestMutatedTuplesAgreeWithEncodingJSON(t *testing.T) {
@@ -96,11 +94,11 @@ func TestEachFlawIsBlamedOnItsOwnTuple(t *testing.T) {
 }
 
 func FuzzCutTuplesTakesEveryValidObject(f *testing.F) {
+	var seeds []string
 	for _, sample := range samples {
-		f.Add([]byte(`{"command":"emit","tuple":` + sample + `}`))
-		f.Add([]byte(`{"tuples":[` + sample + `,[1]], "x":` + sample + `}`))
+		seeds = append(seeds, `{"command":"emit","tuple":`+sample+`}`, `{"tuples":[`+sample+`,[1]], "x":`+sample+`}`)
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
+	fuzzkit.Run(f, 3000, seeds, func(t *testing.T, text []byte) {
 		var tuples component.Tuples
 		envelope, size := component.CutTuples(text, nil, &tuples)
 		if !json.Valid(text) || text[0] != '{' || (size < 0 && bytes.Contains(text, []byte(`"tuples"`))) {
@@ -113,10 +111,7 @@ func FuzzCutTuplesTakesEveryValidObject(f *testing.F) {
 }
 
 func FuzzTextSurvivesQuoting(f *testing.F) {
-	for _, sample := range samples {
-		f.Add([]byte(sample))
-	}
-	f.Fuzz(func(t *testing.T, text []byte) {
+	fuzzkit.Run(f, 3000, samples, func(t *testing.T, text []byte) {
 		var tuples component.Tuples
 		if err := tuples.AppendText(text); (err == nil) != utf8.Valid(text) {
 			t.Fatalf("%q: %v", text, err)

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"rainband/multilang/protocol"
+	"rainband/tests/fuzzkit"
 )
 
 type reading struct {
@@ -123,10 +124,10 @@ func TestLargeInputsTakeLinearTime(t *testing.T) {
 }
 
 func FuzzReadsDoNotDependOnHowTheyAreSplit(f *testing.F) {
-	f.Add(emit+end+"hello\n"+emit+"\nxend\n", 3)
-	f.Add("{\n\"pid\"\nnoise\n:1}"+end+"{{"+end, 1)
-	f.Fuzz(func(t *testing.T, text string, size int) {
-		whole, split := read(strings.NewReader(text), roomy), read(trickle{strings.NewReader(text), max(size, 1)}, roomy)
+	seeds := []string{emit + end + "hello\n" + emit + "\nxend\n", "{\n\"pid\"\nnoise\n:1}" + end + "{{" + end}
+	fuzzkit.Run(f, 1000, seeds, func(t *testing.T, input []byte) {
+		text, size := string(input), 1+len(input)%7
+		whole, split := read(strings.NewReader(text), roomy), read(trickle{strings.NewReader(text), size}, roomy)
 		if !slices.Equal(whole.messages, split.messages) || !slices.Equal(whole.stray, split.stray) || whole.err.Error() != split.err.Error() {
 			t.Fatalf("got %+v whole, and %+v split", whole, split)
 		}
@@ -134,9 +135,8 @@ func FuzzReadsDoNotDependOnHowTheyAreSplit(f *testing.F) {
 }
 
 func FuzzASCIIMeansTheSame(f *testing.F) {
-	f.Add("plain")
-	f.Add("é紅🐳\u2028\ufffd\\")
-	f.Fuzz(func(t *testing.T, text string) {
+	fuzzkit.Run(f, 1000, []string{"plain", "é紅🐳\u2028\ufffd\\"}, func(t *testing.T, input []byte) {
+		text := string(input)
 		quoted, err := json.Marshal(text)
 		if err != nil || !utf8.ValidString(text) {
 			return

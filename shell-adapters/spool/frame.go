@@ -73,7 +73,7 @@ func (f *frame) decode(body []byte) (ok bool) {
 		return f.tuples.Unpack(body)
 	}
 	length, used := binary.Uvarint(body)
-	if used <= 0 || length > uint64(len(body)-used) {
+	if (f.kind != rejectFrame && f.kind != endFrame) || used <= 0 || length > uint64(len(body)-used) {
 		return false
 	}
 	f.note, f.raw = string(body[used:][:length]), body[used:][length:]

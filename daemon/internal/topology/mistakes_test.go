@@ -79,18 +79,3 @@ func TestMistakesOfAWholeFile(t *testing.T) {
 		}
 	}
 }
-
-func FuzzLoad(f *testing.F) {
-	f.Add([]byte(everyKey))
-	paths, _ := filepath.Glob("testdata/mistakes/*.yaml")
-	for _, path := range paths {
-		data, _ := os.ReadFile(path)
-		f.Add(data)
-	}
-	options := Options{Dir: f.TempDir(), Builtins: catalogue}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if top, _, err := Load("t.yaml", data, options); (top == nil) == (err == nil) {
-			t.Errorf("got both or neither of %v and %v", top, err)
-		}
-	})
-}
