@@ -1,0 +1,92 @@
+package chaos
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"rainband/tests/chaos/checker"
+)
+
+// hasty has frozen workers and children replaced within the length of a fault. On a busy machine it also has healthy ones
+// replaced, so it is for the long run alone.
+var hasty = []string{"supervisor.worker.timeout.secs: 4", "topology.message.timeout.secs: 5", "supervisor.worker.shutdown.sleep.secs: 1"}
+
+func numberFromEnv(t *testing.T, name string, fallback int) int {
+	t.Helper()
+	if os.Getenv(name) == "" {
+		return fallback
+	}
+	number, err := strconv.Atoi(os.Getenv(name))
+	must(t, err)
+	return number
+}
+
+// TestFaultsLoseNothing runs a topology of each guarantee through one fault of every kind, or with RAINBAND_FAULTS through
+// that many, in rounds of up to RAINBAND_OVERLAP. Odd seeds keep the state in PostgreSQL, and even ones in SQLite.
+func TestFaultsLoseNothing(t *testing.T) {
+	t.Parallel()
+	seed, faults := numberFromEnv(t, "RAINBAND_SEED", 1), numberFromEnv(t, "RAINBAND_FAULTS", 0)
+	var settings []string
+	if faults > 0 {
+		settings = hasty
+	}
+	l, stores := startLab(t, settings...), []string{"sqlite", "postgres"}
+	l.newJob(atLeastOnce, atLeastOnce, stores[(seed+1)%2]).submit()
+	l.newJob(exactlyOnce, exactlyOnce, stores[seed%2]).submit()
+	for _, j := range l.jobs {
+		defer j.describe()
+		j.awaitProgress()
+	}
+	c := l.newCampaign(uint64(seed))
+	if faults == 0 {
+		c.round(len(possibleKinds()))
+	}
+	for overlap := numberFromEnv(t, "RAINBAND_OVERLAP", 16); c.fewestFaults() < faults; {
+		c.round(overlap - c.random.IntN(overlap*3/4+1))
+		t.Logf("%d of %d faults", c.fewestFaults(), faults)
+	}
+	l.conclude()
+	c.report()
+}
+
+func TestTheCheckerCatchesBrokenAckingAndASecondLeader(t *testing.T) {
+	t.Parallel()
+	l := startLab(t)
+	j := l.newJob("leaky", atLeastOnce, "sqlite")
+	defer j.describe()
+	j.edit("relay.js", "leak.js")
+	j.submit()
+	l.await("some input", func() bool { return l.feeder.fed() > 110 })
+	l.feeder.stop()
+	l.await("all that is not dropped", func() bool {
+		j.whole()
+		for n := range l.feeder.fed() {
+			if n%100 != 7 && !j.output.Has(n) {
+				return false
+			}
+		}
+		return true
+	})
+	if len(l.strays()) == 0 {
+		t.Error("running workers would not have been noticed as left behind")
+	}
+	j.kill()
+	if err := j.verdict(); !errors.Is(err, checker.ErrLost) || !strings.Contains(err.Error(), "starting with [7 107") {
+		t.Errorf("the verdict on a bolt that acks and drops is: %v", err)
+	}
+
+	history := l.history()
+	_, err := checker.OneLeader(history)
+	must(t, err)
+	for i := range history {
+		if strings.Contains(strings.Join(history[i].Written, " "), "/assignments/") {
+			history[i].Session++
+		}
+	}
+	if _, err := checker.OneLeader(history); !errors.Is(err, checker.ErrTwoLeaders) {
+		t.Errorf("the verdict on assignments from another session is: %v", err)
+	}
+}
