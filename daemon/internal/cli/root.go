@@ -41,22 +41,26 @@ func register(constructors ...func(*app) *cobra.Command) {
 	commands = append(commands, constructors...)
 }
 
-// Main runs one command and returns its exit status. stop asks it to wind down, and force to give up on that.
-func Main(stop, force context.Context, args []string) int {
-	accepted := false
+func rootCommand(shared *app) *cobra.Command {
 	root := &cobra.Command{
-		Use:              "rainband",
-		Short:            "Stream topologies with spouts and bolts in any language",
-		Version:          buildVersion(),
-		SilenceUsage:     true,
-		SilenceErrors:    true,
-		PersistentPreRun: func(*cobra.Command, []string) { accepted = true },
+		Use:           "rainband",
+		Short:         "Stream topologies with spouts and bolts in any language",
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
-	shared := &app{force: force}
 	for _, constructor := range commands {
 		root.AddCommand(constructor(shared))
 	}
 	addCompletions(root)
+	return root
+}
+
+// Main runs one command and returns its exit status. stop asks it to wind down, and force to give up on that.
+func Main(stop, force context.Context, args []string) int {
+	accepted := false
+	root := rootCommand(&app{force: force})
+	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(stop)
 	if err == nil {
