@@ -50,8 +50,7 @@ func (d *deployment) command(use, short string) *cobra.Command {
 	command.Flags().StringArrayVar(&d.DropState, "drop-state", nil,
 		"delete the saved state of `BOLT`, or a spout's position, once the topology runs; may be repeated")
 	command.Flags().Func("name", "use this `NAME`, and not the topology's own", func(name string) error {
-		d.flags.overrides = append(d.flags.overrides, "topology.name="+name)
-		return nil
+		return command.Flags().Set("conf", "topology.name="+name)
 	})
 	return command
 }
