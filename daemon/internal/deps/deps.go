@@ -103,11 +103,10 @@ func (e ecosystem) ensure(at *site, from source) error {
 	if err != nil {
 		return err
 	}
-	cache, err := sdkpath.CacheFolder()
+	home, err := sdkpath.HoldDeps(e.name + "-" + hash)
 	if err != nil {
 		return err
 	}
-	home := filepath.Join(cache, "deps", e.name+"-"+hash)
 	at.dir = filepath.Join(home, "site")
 	mark := filepath.Join(at.dir, completeMark)
 	if exists(mark) {

@@ -51,6 +51,9 @@ func GoEnv(env []string, dir string) ([]string, error) {
 		return env, nil
 	}
 	folder := filepath.Join(root, "workspaces", fmt.Sprintf("%.8x", sha256.Sum256([]byte(dir))))
+	if err := hold(root, folder); err != nil {
+		return nil, err
+	}
 	if err := workspace.write(root, folder); err != nil {
 		return nil, fmt.Errorf("preparing the Go SDK: %w", err)
 	}

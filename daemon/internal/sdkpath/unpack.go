@@ -51,6 +51,9 @@ func Root() (string, error) {
 		folder, err := find()
 		root := filepath.Join(folder, "sdk", sdks.hash)
 		if err == nil {
+			err = hold(root, root)
+		}
+		if err == nil {
 			err = unpack(sdks.files, root)
 		}
 		if err == nil {
@@ -59,15 +62,6 @@ func Root() (string, error) {
 		failures = errors.Join(failures, err)
 	}
 	return "", fmt.Errorf("unpacking the SDKs: %w", failures)
-}
-
-// CacheFolder returns this user's folder for what can be made again, which holds [Root].
-func CacheFolder() (string, error) {
-	root, err := Root()
-	if err != nil {
-		return "", err
-	}
-	return filepath.Dir(filepath.Dir(root)), nil
 }
 
 func userCacheFolder() (string, error) {

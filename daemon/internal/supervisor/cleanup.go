@@ -5,12 +5,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"rainband/daemon/internal/bundle"
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/durable"
+	"rainband/daemon/internal/sdkpath"
 )
 
 // leftovers is where, in a topology's data folder, files are kept that its children wrote beside their code.
@@ -24,6 +26,8 @@ func (s *supervisor) cleanUp() {
 	now, used := time.Now(), map[string]bool{}
 	for _, t := range s.tenants {
 		used[s.folders.bundle(t.assignment)] = true
+		used[filepath.Dir(s.folders.bundle(t.assignment))] = true
+		used[s.dataDir(t)] = true
 		used[s.folders.logsOf(t.assignment.TopologyID)] = true
 	}
 	sweep := func(parent string, retention time.Duration, remove func(string) error) {
@@ -43,6 +47,18 @@ func (s *supervisor) cleanUp() {
 	for _, named := range subfolders(s.folders.bundles()) {
 		sweep(named, config.BundleRetention.Get(s.Conf), s.retire)
 	}
+	// Remove refuses a folder that has anything in it.
+	for _, named := range slices.Concat(subfolders(s.folders.bundles()), subfolders(s.folders.data(""))) {
+		if !used[named] {
+			_ = os.Remove(filepath.Join(named, leftovers))
+			_ = os.Remove(named)
+		}
+	}
+	s.background.Go(func() {
+		if err := sdkpath.Prune(); err != nil {
+			s.Log.Warn("cannot clean up", "error", err)
+		}
+	})
 }
 
 func idleFor(dir string, now time.Time) time.Duration {
