@@ -65,4 +65,6 @@ type StoreCall struct {
 	Letters store.LetterQuery `json:"letters,omitzero"`
 	// Rank is for a purge, and above that of every keeper so far.
 	Rank int64 `json:"rank,omitempty"`
+	// Unopposed says that every machine has confirmed that it has no worker left, so that a purge need fence nobody.
+	Unopposed bool `json:"unopposed,omitempty"`
 }

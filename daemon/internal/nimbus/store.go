@@ -151,8 +151,9 @@ func purge(m *monitor, r *http.Request) (any, error) {
 		return nil, err
 	}
 	var result api.Purged
-	for _, p := range m.placesOf(home, home.Machines) {
-		if err := p.ask(r.Context(), cluster.PurgePath, cluster.StoreCall{Topology: name, Rank: home.Purged}, &struct{}{}); err != nil {
+	for _, p := range slices.Backward(m.placesOf(home, home.Machines)) { // the database last
+		call := cluster.StoreCall{Topology: name, Rank: home.Purged, Unopposed: len(result.Gaps) == 0}
+		if err := p.ask(r.Context(), cluster.PurgePath, call, &struct{}{}); err != nil {
 			result.Gaps = append(result.Gaps, err.Error())
 		}
 	}

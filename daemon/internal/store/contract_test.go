@@ -233,6 +233,7 @@ func purgeFences(f fixture) {
 
 	f.must(s.Commit(f.Context(), setting(1, "later")))
 	f.must(f.Purge(f.Context(), "t", 2)) // comes late
+	f.must(f.Forget(f.Context(), "t", 2))
 	f.want(len(f.load(s, "b")), 1)
 	s = f.TopologyAfter("t", 5, store.History{Purged: 4})
 	f.begin(s)

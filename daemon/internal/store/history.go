@@ -104,6 +104,14 @@ func (db *DB) Purge(ctx context.Context, topology string, rank int64) error {
 	})
 }
 
+// Forget deletes the row by which a purge of this rank fences earlier keepers. It is for when none can be left.
+func (db *DB) Forget(ctx context.Context, topology string, rank int64) error {
+	return db.write(ctx, func(t *tx) {
+		t.exec(`DELETE FROM rainband_topologies WHERE name = ? AND rank = ? AND epoch = 0
+			AND NOT EXISTS (SELECT 1 FROM rainband_letters WHERE topology = ?)`, topology, rank, topology)
+	})
+}
+
 func (t *tx) purge(topology string, rank int64) {
 	var id int64
 	var bolts []int64

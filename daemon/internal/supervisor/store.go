@@ -71,7 +71,13 @@ func orNone[T any](answer T, err error) (any, error) {
 // purge leaves what sinks and children wrote in the data folder.
 func (s *supervisor) purge(ctx context.Context, call cluster.StoreCall) (any, error) {
 	if call.URL != "" {
-		return withStore(ctx, s, call, func(db *store.DB) (struct{}, error) { return struct{}{}, db.Purge(ctx, call.Topology, call.Rank) })
+		return withStore(ctx, s, call, func(db *store.DB) (struct{}, error) {
+			err := db.Purge(ctx, call.Topology, call.Rank)
+			if err == nil && call.Unopposed {
+				err = db.Forget(ctx, call.Topology, call.Rank)
+			}
+			return struct{}{}, err
+		})
 	}
 	dir := s.folders.data(call.Topology)
 	done := make(chan error, 1)
@@ -84,13 +90,14 @@ func (s *supervisor) purge(ctx context.Context, call cluster.StoreCall) (any, er
 // removeUnused runs in the loop, so that no worker starts meanwhile.
 func (s *supervisor) removeUnused(name string, paths []string) (err error) {
 	for _, t := range s.tenants {
-		if t.assignment.Version.Topology.Name == name && t.process != nil {
+		if t.assignment.Version.Topology.Name == name && (t.process != nil || t.assigned && t.assignment.Phase != cluster.Stopping) {
 			return fmt.Errorf("supervisor %s still runs a worker of %s", s.id, name)
 		}
 	}
 	for _, path := range paths {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
+	_ = os.Remove(s.folders.data(name)) // only if it is empty
 	return err
 }
 
