@@ -32,10 +32,12 @@ type apart struct {
 type restorer struct {
 	*Windows
 	apart map[apart]*group
+	// clocks has those of all the bolt's tasks, past and present.
+	clocks map[clockName]reading
 }
 
 func (w *Windows) restore(saved []checkpoint.Entry) error {
-	r := restorer{w, map[apart]*group{}}
+	r := restorer{w, map[apart]*group{}, map[clockName]reading{}}
 	pieces := make([]piece, 0, len(saved))
 	for _, entry := range saved {
 		p, err := r.open(entry)
@@ -59,7 +61,7 @@ func (w *Windows) restore(saved []checkpoint.Entry) error {
 		}
 		w.reschedule(g)
 	}
-	w.unsaved.reading = w.clock.reading
+	w.unsaved.reading, w.unsaved.staleClocks = w.clock.reading, r.staleClocks()
 	return nil
 }
 
@@ -91,7 +93,9 @@ func (r restorer) inherit(data *reader) error {
 	if data.broken || index < 0 || index >= count || count > config.MaxTasks {
 		return errDamaged
 	}
-	if index*r.count >= (r.index+1)*count || r.index*count >= (index+1)*r.count {
+	name := clockName{index, count}
+	r.clocks[name] = saved
+	if first, last := name.among(r.count); r.index < first || r.index > last {
 		return nil
 	}
 	c := &r.clock

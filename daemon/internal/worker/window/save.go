@@ -2,7 +2,6 @@ package window
 
 import (
 	"encoding/binary"
-	"fmt"
 	"strconv"
 
 	"rainband/daemon/internal/worker/checkpoint"
@@ -11,7 +10,7 @@ import (
 
 // The kinds of entry. Every saved value starts with the format's version, its kind, and the shape of the window.
 const (
-	// clockEntry is a task's index, count and reading. It is shared, and outlives a change of count.
+	// clockEntry is a task's index, count and reading. It is shared, and outlives a change of count until it is overtaken.
 	clockEntry = iota
 	// cursorEntry is an id, a key, and how far that key's windows have fired.
 	cursorEntry
@@ -22,9 +21,10 @@ const (
 
 // unsaved is what has changed since the last save.
 type unsaved struct {
-	chunks  []*chunk
-	cursors []*group
-	deleted []entryName
+	chunks      []*chunk
+	cursors     []*group
+	deleted     []entryName
+	staleClocks []clockName
 	// reading is the clock's at that save.
 	reading reading
 }
@@ -56,7 +56,7 @@ func entryOf(hash, id uint64, value []byte) checkpoint.Entry {
 // Changed reports whether Changes may have anything to return.
 func (w *Windows) Changed() bool {
 	u := &w.unsaved
-	return len(u.chunks)+len(u.cursors)+len(u.deleted) > 0 || u.reading != w.clock.reading
+	return len(u.chunks)+len(u.cursors)+len(u.deleted)+len(u.staleClocks) > 0 || u.reading != w.clock.reading
 }
 
 // Changes returns what has changed since it was last called. The entries' memory is not used again.
@@ -64,6 +64,9 @@ func (w *Windows) Changes() []checkpoint.Entry {
 	entries := make([]checkpoint.Entry, 0, len(w.unsaved.deleted)+len(w.unsaved.chunks)+len(w.unsaved.cursors)+1)
 	for _, name := range w.unsaved.deleted {
 		entries = append(entries, entryOf(name.hash, name.id, nil))
+	}
+	for _, name := range w.unsaved.staleClocks {
+		entries = append(entries, checkpoint.Entry{Space: checkpoint.WindowSpace, Key: name.key(), Hash: w.ownHash})
 	}
 	for _, c := range w.unsaved.chunks {
 		if c.dirty {
@@ -83,7 +86,7 @@ func (w *Windows) Changes() []checkpoint.Entry {
 	}
 	if now := w.clock.reading; now != w.unsaved.reading {
 		entries = append(entries, checkpoint.Entry{
-			Space: checkpoint.WindowSpace, Key: fmt.Sprintf("clock %d/%d", w.index, w.count), Hash: w.ownHash, Shared: true,
+			Space: checkpoint.WindowSpace, Key: clockName{w.index, w.count}.key(), Hash: w.ownHash, Shared: true,
 			Value: appendSigned(w.head(clockEntry, 0), int64(w.index), int64(w.count), now.watermark, now.newest),
 		})
 	}
