@@ -3,7 +3,7 @@
 TOOLS := $(CURDIR)/.tools
 need := scripts/tools.sh
 
-TEST_TOOLS := go chromium python3 node npm ruby bundler minitest gawk ps java zookeeper kafka redis postgres python multilang
+TEST_TOOLS := go chromium python3 node npm ruby bundler minitest gawk ps netns java zookeeper kafka redis postgres python multilang
 TEST_TOOLS += git unprivileged-python python-wheel python-lint node-lint
 GO_PACKAGES ?= ./...
 GO_TEST_FLAGS ?=
@@ -13,6 +13,7 @@ TEXT ?=
 BENCH_FLAGS ?=
 PEER_BENCH := peers,latency,classic,workers,events,10kb,1mb,chain,fan-out,skew
 KILLS ?= 200
+FAULTS ?= 500
 SEED ?= 1
 PREFIX ?= $(HOME)/.local
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -28,7 +29,7 @@ STAMP = -X rainband/daemon/internal/cli.commit=$(call git,describe --always --di
 SOURCE_DATE_EPOCH ?= $(or $(call git,log -1 --no-show-signature --format=%ct),315532800)
 
 .NOTPARALLEL:
-.PHONY: build install dist demo test test-kills test-go test-python test-node test-ruby bench bench-peers tools clean help
+.PHONY: build install dist demo test test-kills chaos test-go test-python test-node test-ruby bench bench-peers tools clean help
 .PHONY: lint lint-go lint-python lint-node lint-ruby lint-shell
 
 build: ## Build bin/rainband
@@ -57,6 +58,10 @@ test-go:
 test-kills: ## The long proof of exactly-once: make test-kills [KILLS=200] [SEED=1]
 	@$(need) $(TEST_TOOLS)
 	RAINBAND_KILLS=$(KILLS) RAINBAND_SEED=$(SEED) go test -count=1 -timeout=2h -v -run RandomKills ./tests/state ./tests/clusterstate
+
+chaos: ## The long fault run, which needs root for partitions and full disks: make chaos [FAULTS=500] [SEED=1]
+	@$(need) go python3 node ruby ps netns java zookeeper postgres
+	RAINBAND_FAULTS=$(FAULTS) RAINBAND_SEED=$(SEED) go test -count=1 -timeout=0 -v -run FaultsLoseNothing ./tests/chaos
 
 test-python:
 	@$(need) python3 python
