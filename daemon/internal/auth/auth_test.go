@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -86,7 +87,7 @@ func TestACopyIsCheckedAndNeverReplaced(t *testing.T) {
 
 func TestOnlyMembersGetIn(t *testing.T) {
 	member, stranger := fresh(t), fresh(t)
-	listener, err := member.Listen("127.0.0.1:0")
+	listener, err := member.Listen("127.0.0.1:0", slog.New(slog.DiscardHandler))
 	must(t, err)
 	defer func() { _ = listener.Close() }()
 	go func() {

@@ -6,10 +6,13 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"syscall"
 	"time"
+
+	"rainband/daemon/internal/gate"
 )
 
 // ErrWrong is wrapped by the error for a server that has another cluster's credential.
@@ -38,13 +41,13 @@ func (c *Credential) ClientTLS() *tls.Config {
 	}
 }
 
-// Listen opens a TCP port for members alone.
-func (c *Credential) Listen(address string) (net.Listener, error) {
+// Listen opens a TCP port for members alone, behind a [gate.Gate].
+func (c *Credential) Listen(address string, log *slog.Logger) (net.Listener, error) {
 	listener, err := ListenTCP(address)
 	if err != nil {
 		return nil, err
 	}
-	return tls.NewListener(listener, c.ServerTLS()), nil
+	return tls.NewListener(gate.New(listener, gate.Members, log), c.ServerTLS()), nil
 }
 
 // ListenTCP opens a port for a caller that applies [Credential.ServerTLS] itself.

@@ -16,10 +16,13 @@ import (
 	drpcconnector "rainband/daemon/internal/connector/drpc"
 	"rainband/daemon/internal/connector/listen"
 	"rainband/daemon/internal/drpc"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker"
 	"rainband/multilang/component"
 )
+
+const spareDRPCConnections = 1024
 
 func init() { register(drpcCommand) }
 
@@ -51,7 +54,7 @@ func drpcCommand(*app) *cobra.Command {
 
 // openDRPC opens the daemon's two ports. serve runs it until ctx ends.
 func openDRPC(ctx context.Context, setup daemonSetup, credential *auth.Credential) (serve func() error, err error) {
-	workers, err := credential.Listen(net.JoinHostPort(setup.Listen, strconv.Itoa(config.DRPCInvocationsPort.Get(setup.Conf))))
+	workers, err := credential.Listen(net.JoinHostPort(setup.Listen, strconv.Itoa(config.DRPCInvocationsPort.Get(setup.Conf))), setup.Log)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", config.DRPCInvocationsPort.Name, err)
 	}
@@ -94,7 +97,9 @@ func openBroker(ctx context.Context, setup daemonSetup) (broker *drpc.Broker, se
 		return nil, nil, fmt.Errorf("anybody who can reach %s could make calls; set %s, or %s if that is meant",
 			with.Text("listen"), config.DRPCToken.Name, config.DRPCAnonymous.Name)
 	}
-	port, err := listen.Open(ctx, &component.Task{Log: setup.Log.With("component", "drpc")}, with)
+	// A call that finds the queue full needs a connection too, to be told so.
+	limit := gate.Limit{Connections: config.DRPCQueue.Get(conf) + spareDRPCConnections, Setting: config.DRPCQueue.Name}
+	port, err := listen.OpenWithin(ctx, &component.Task{Log: setup.Log.With("component", "drpc")}, with, limit)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", config.DRPCHTTPPort.Name, err)
 	}

@@ -32,6 +32,9 @@ const (
 	LogsPath = "/v1/logs"
 )
 
+// MaxRequestBytes limits the JSON of a request to a Nimbus or a supervisor.
+const MaxRequestBytes = 16 << 20
+
 // Report is a worker's state, taken after the request for it arrived.
 type Report struct {
 	Worker  string    `json:"worker"`

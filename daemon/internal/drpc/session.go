@@ -5,6 +5,7 @@ import (
 	"net"
 	"sync"
 
+	"rainband/daemon/internal/gate"
 	"rainband/multilang/formats"
 )
 
@@ -43,6 +44,9 @@ func (b *Broker) serve(ctx context.Context, conn net.Conn) {
 	defer s.Close()
 	defer context.AfterFunc(ctx, s.Close)()
 	hello, err := s.awaitHello()
+	if err == nil && gate.Admit(conn) != nil {
+		return
+	}
 	var served *function
 	if err == nil && hello.Text != "" {
 		served = b.join(hello.Text)

@@ -2,8 +2,6 @@ package nimbus
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
 	"time"
@@ -92,8 +90,8 @@ func (m *monitor) tapWorker(ctx context.Context, worker cluster.Worker, query me
 func setLogLevel(m *monitor, r *http.Request) error {
 	const maxBytes = 4 << 10
 	var level meter.LogLevel
-	if err := json.NewDecoder(io.LimitReader(r.Body, maxBytes)).Decode(&level); err != nil {
-		return refuse(http.StatusBadRequest, "%v", err)
+	if err := decode(r, maxBytes, &level); err != nil {
+		return err
 	}
 	name := r.PathValue("name")
 	return m.change(name, func(state lifecycle.State) (lifecycle.State, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -79,7 +78,10 @@ type choice struct {
 
 func (m *monitor) chosenLetters(r *http.Request) (choices []choice, err error) {
 	var chosen api.LetterChoice
-	if err := json.NewDecoder(io.LimitReader(r.Body, maxRequestBytes)).Decode(&chosen); err != nil || chosen.All == (len(chosen.IDs) > 0) {
+	if err := decode(r, cluster.MaxRequestBytes, &chosen); err != nil {
+		return nil, err
+	}
+	if chosen.All == (len(chosen.IDs) > 0) {
 		return nil, refuse(http.StatusBadRequest, "the request must be JSON with either `all` or the `ids` of dead letters")
 	}
 	home, err := m.homeOf(r)

@@ -22,6 +22,7 @@ import (
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/durable"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/nimbus/bundles"
 	"rainband/multilang/formats"
 )
@@ -62,7 +63,7 @@ func Open(options Options) (*Nimbus, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Nimbus{options: options, lock: lock, client: options.Credential.HTTPClient()}
+	n := &Nimbus{options: options, lock: lock, client: options.Credential.WatchfulClient()}
 	if err := n.open(); err != nil {
 		lock.Release()
 		return nil, err
@@ -86,7 +87,7 @@ func (n *Nimbus) open() error {
 		Expiry: config.BundleExpiry.Get(options.Config), SweepInterval: config.CleanupFrequency.Get(options.Config),
 	}
 	n.role.trouble = cluster.ErrUnavailable
-	n.listener, err = options.Credential.Listen(net.JoinHostPort(options.Listen, port))
+	n.listener, err = options.Credential.Listen(net.JoinHostPort(options.Listen, port), options.Log)
 	return err
 }
 
@@ -100,12 +101,7 @@ func (n *Nimbus) Close() {
 func (n *Nimbus) Run(ctx context.Context, store cluster.Store) error {
 	n.store, n.bundles.Store = store, store
 	group, ctx := errgroup.WithContext(ctx)
-	server := &http.Server{
-		Handler:           n.routes(),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(n.options.Log.Handler(), slog.LevelWarn),
-	}
+	server := gate.NewMemberServer(n.routes(), n.options.Log)
 	group.Go(func() error {
 		if err := server.Serve(n.listener); !errors.Is(err, http.ErrServerClosed) {
 			return err

@@ -11,6 +11,7 @@ import (
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/bundle"
 	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/nimbus/lifecycle"
 )
@@ -102,6 +103,13 @@ func answer(w http.ResponseWriter, value any, err error) {
 
 func refuse(status int, format string, args ...any) error {
 	return api.RefusedError{Status: status, Reason: fmt.Sprintf(format, args...)}
+}
+
+func decode(r *http.Request, limit int64, into any) error {
+	if err := gate.DecodeJSON(r, limit, into); err != nil {
+		return refuse(http.StatusBadRequest, "cannot read the request as JSON: %v", err)
+	}
+	return nil
 }
 
 func unknownTopology(name string) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"net"
 	"net/http"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/supervisor/logs"
 	"rainband/daemon/internal/supervisor/workerproc"
 )
@@ -27,9 +27,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	routes.HandleFunc("GET "+cluster.LogsPath, s.serveLogs)
 	routes.HandleFunc("GET "+cluster.TapPath, s.serveTap)
 	s.routeStore(routes)
-	server := &http.Server{
-		Handler: auth.Versioned(routes), ReadHeaderTimeout: 10 * time.Second, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
-	}
+	server := gate.NewMemberServer(auth.Versioned(routes), s.Log)
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

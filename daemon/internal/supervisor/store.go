@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/store"
 	"rainband/daemon/internal/supervisor/workerproc"
 )
@@ -23,7 +23,10 @@ func (s *supervisor) routeStore(routes *http.ServeMux) {
 	route := func(path string, ask func(context.Context, cluster.StoreCall) (any, error)) {
 		routes.HandleFunc("POST "+path, func(response http.ResponseWriter, request *http.Request) {
 			var call cluster.StoreCall
-			if err := json.NewDecoder(request.Body).Decode(&call); err != nil || !isName(call.Topology) {
+			if err := gate.DecodeJSON(request, cluster.MaxRequestBytes, &call); err != nil {
+				http.Error(response, err.Error(), http.StatusBadRequest)
+				return
+			} else if !isName(call.Topology) {
 				http.Error(response, "the call names no topology", http.StatusBadRequest)
 				return
 			}
@@ -116,7 +119,7 @@ func (s *supervisor) serveInject(response http.ResponseWriter, request *http.Req
 		http.Error(response, "the worker is not running", http.StatusServiceUnavailable)
 		return
 	}
-	answer, err := process.Inject(request.Context(), request.Body)
+	answer, err := process.Inject(request.Context(), gate.Body(request, workerproc.MaxRequestBytes))
 	if err != nil {
 		http.Error(response, err.Error(), http.StatusBadGateway)
 		return

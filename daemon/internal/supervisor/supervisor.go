@@ -82,7 +82,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Release()
-	listener, err := options.Credential.Listen(net.JoinHostPort(options.Listen, strconv.Itoa(config.SupervisorPort.Get(options.Conf))))
+	listener, err := options.Credential.Listen(net.JoinHostPort(options.Listen, strconv.Itoa(config.SupervisorPort.Get(options.Conf))), options.Log)
 	if err != nil {
 		return fmt.Errorf("%w; see %s", err, config.SupervisorPort.Name)
 	}
@@ -115,7 +115,7 @@ func newSupervisor(options Options) (*supervisor, error) {
 	return &supervisor{
 		Options: options, id: id, folders: folders,
 		launcher: workerproc.Launcher{Command: options.WorkerCommand, Env: options.WorkerEnv, Client: client},
-		bundles:  &bundles{store: options.Store, client: client, folders: folders},
+		bundles:  &bundles{store: options.Store, client: options.Credential.WatchfulClient(), folders: folders},
 		inbox:    make(chan func()), slots: map[int]slot.Slot{}, tenants: map[string]*tenant{},
 	}, folders.removePartial()
 }

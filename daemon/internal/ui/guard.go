@@ -2,18 +2,24 @@ package ui
 
 import (
 	"crypto/subtle"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+
+	"rainband/daemon/internal/gate"
 )
 
 // policy admits the page's own files and nothing else. With Trusted Types, no script can turn text into markup.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-const maxBodyBytes = 1 << 20
+const (
+	maxBodyBytes   = 1 << 20
+	maxConnections = 1024
+)
 
 func hardened(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -24,8 +30,9 @@ func hardened(next http.Handler) http.Handler {
 		header.Set("Cross-Origin-Opener-Policy", "same-origin")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
-		r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
-		next.ServeHTTP(w, r)
+		limited := *r
+		limited.Body = io.NopCloser(gate.Body(r, maxBodyBytes))
+		next.ServeHTTP(w, &limited)
 	})
 }
 

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/auth"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/observe"
 	"rainband/daemon/internal/observe/endpoints"
 )
@@ -70,6 +71,7 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	listener = gate.New(listener, gate.Limit{Connections: maxConnections}, options.Log)
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	s := &Server{key: rand.Text(), url: url.URL{Scheme: "http", Host: net.JoinHostPort(options.Host, port), Path: "/"}}
 	if options.Certificate != nil {
@@ -78,10 +80,7 @@ func Start(options Options) (*Server, error) {
 			MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{*options.Certificate}, NextProtos: []string{"h2", "http/1.1"},
 		})
 	}
-	s.http = &http.Server{
-		Handler: s.routes(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
-		ErrorLog: slog.NewLogLogger(options.Log.Handler(), slog.LevelDebug),
-	}
+	s.http = gate.NewServer(s.routes(options), options.Log)
 	go func() { _ = s.http.Serve(listener) }() // It retries until Close.
 	return s, nil
 }
@@ -103,7 +102,7 @@ func (s *Server) routes(options Options) http.Handler {
 	if !options.NoPage {
 		routePage(mux)
 	}
-	mux.Handle("/", sameSite(withToken(http.HandlerFunc(s.serveData), s.key, options.Token)))
+	mux.Handle("/", sameSite(withToken(gate.Admitted(http.HandlerFunc(s.serveData)), s.key, options.Token)))
 	return hardened(knownHost(mux, append([]string{options.Host}, options.Names...)))
 }
 

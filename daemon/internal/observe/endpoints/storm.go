@@ -12,8 +12,6 @@ import (
 	"rainband/daemon/internal/worker/meter"
 )
 
-const maxBodyBytes = 1 << 20
-
 // object is a JSON object under Storm's field names.
 type object map[string]any
 
@@ -92,9 +90,9 @@ func (s storm) find(r *http.Request) (*observe.Topology, error) {
 	return s.Topology(r.Context(), name)
 }
 
-// decode leaves into as it is if there is no body.
+// decode leaves into as it is if there is no body. The server limits its size.
 func decode(r *http.Request, into any) error {
-	if err := json.NewDecoder(io.LimitReader(r.Body, maxBodyBytes)).Decode(into); err != nil && !errors.Is(err, io.EOF) {
+	if err := json.NewDecoder(r.Body).Decode(into); err != nil && !errors.Is(err, io.EOF) {
 		return observe.Refusal(observe.ErrRefused, "cannot read the body: %v", err)
 	}
 	return nil

@@ -2,8 +2,7 @@ package workerproc
 
 import (
 	"encoding/json"
-	"io"
-	"log"
+	"log/slog"
 	"net/http"
 	"os"
 	"sync"
@@ -11,9 +10,13 @@ import (
 
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/observe/vitals"
 	"rainband/daemon/internal/worker"
 )
+
+// MaxRequestBytes limits what a worker is sent. It allows for the largest dead letter that a store can hold.
+const MaxRequestBytes = 1 << 30
 
 // api is what a worker serves to its supervisor, from before its dependencies are installed until it exits.
 type api struct {
@@ -26,8 +29,8 @@ type api struct {
 	opened chan struct{}
 }
 
-func startAPI(folder Folder, spec Spec, credential *auth.Credential) (*api, error) {
-	listener, err := credential.Listen("127.0.0.1:0")
+func startAPI(folder Folder, spec Spec, credential *auth.Credential, log *slog.Logger) (*api, error) {
+	listener, err := credential.Listen("127.0.0.1:0", log)
 	if err != nil {
 		return nil, err
 	}
@@ -45,11 +48,7 @@ func startAPI(folder Folder, spec Spec, credential *auth.Credential) (*api, erro
 	})
 	routes.HandleFunc("GET "+tapPath, served.tap)
 	routes.HandleFunc("POST "+injectPath, served.inject)
-	server := &http.Server{
-		Handler:           auth.Versioned(http.StripPrefix("/"+spec.Worker.ID, routes)),
-		ReadHeaderTimeout: 10 * time.Second,
-		ErrorLog:          log.New(io.Discard, "", 0),
-	}
+	server := gate.NewMemberServer(auth.Versioned(http.StripPrefix("/"+spec.Worker.ID, routes)), log)
 	go func() { _ = server.Serve(listener) }() // if it fails, the supervisor hears nothing and replaces the worker
 	return served, os.WriteFile(folder.path(addressFile), []byte(listener.Addr().String()), 0o600)
 }
@@ -70,7 +69,7 @@ func (a *api) status(take func(Worker) worker.Status) *worker.Status {
 
 func (a *api) assign(response http.ResponseWriter, request *http.Request) {
 	assignment := new(cluster.Assignment)
-	if err := json.NewDecoder(request.Body).Decode(assignment); err != nil {
+	if err := gate.DecodeJSON(request, MaxRequestBytes, assignment); err != nil {
 		http.Error(response, err.Error(), http.StatusBadRequest)
 		return
 	}

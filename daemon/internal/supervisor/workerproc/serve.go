@@ -70,7 +70,7 @@ func serve(stop, force context.Context, folder Folder, open Opener) error {
 	if err != nil {
 		return err
 	}
-	control, err := startAPI(folder, spec, credential)
+	control, err := startAPI(folder, spec, credential, log)
 	if err != nil {
 		return err
 	}

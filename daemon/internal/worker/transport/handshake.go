@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
+	"rainband/daemon/internal/gate"
 	"rainband/multilang/formats"
 )
 
@@ -26,7 +27,7 @@ const (
 	welcomeCommand = "WELCOME"
 )
 
-const handshakeTimeout = 10 * time.Second
+const handshakeTimeout = gate.GreetingTimeout
 
 // hello keeps these fields and their types in every version, so that any two can tell that they differ.
 type hello struct {
@@ -103,7 +104,10 @@ func (n *Network) answer(conn net.Conn) error {
 		if greeting, err = awaitHello(ctx, accepted); err != nil {
 			return err
 		}
-		if from, err = n.identify(greeting); err != nil {
+		if from, err = n.identify(greeting); err == nil {
+			err = gate.Admit(conn)
+		}
+		if err != nil {
 			return errors.Join(err, accepted.zmtp.SendCmd(zmq4.CmdError, []byte(err.Error())))
 		}
 		return accepted.zmtp.SendCmd(welcomeCommand, nil)

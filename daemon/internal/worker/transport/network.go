@@ -13,7 +13,6 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/auth"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/worker"
 )
 
@@ -53,7 +53,7 @@ type Network struct {
 
 // New returns a network that takes its connections from a plain TCP listener, which it will close.
 func New(listener net.Listener, options Options) *Network {
-	network := &Network{options: options, listener: listener}
+	network := &Network{options: options, listener: gate.New(listener, gate.Members, options.Log)}
 	network.ctx, network.cancel = context.WithCancel(context.Background())
 	network.peers.Store(&map[string]*peer{})
 	return network
@@ -111,13 +111,8 @@ func (n *Network) Close() {
 func (n *Network) accept() {
 	for {
 		conn, err := n.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
+		if err != nil { // only once it is closed
 			return
-		}
-		if err != nil {
-			n.options.Log.Warn("cannot accept a peer", "error", err)
-			pause(n.ctx, time.Second)
-			continue
 		}
 		// A silent caller must not hold up the others.
 		n.running.Go(func() {
