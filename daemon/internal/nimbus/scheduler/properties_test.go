@@ -1,14 +1,29 @@
 package scheduler
 
 import (
+	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+// TestMain fixes the cases, so that a run can fail only for a change. RAPID_SEED and RAPID_CHECKS choose others.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"seed": "1", "checks": "500"} {
+		if os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
+			if err := flag.Set("rapid."+name, value); err != nil {
+				panic(err)
+			}
+		}
+	}
+	m.Run()
+}
 
 func drawLabels(t *rapid.T) map[string]string {
 	return rapid.SampledFrom([]map[string]string{nil, nil, nil, {"zone": "a"}, {"zone": "b"}, {"zone": "a", "gpu": "yes"}}).Draw(t, "labels")
@@ -87,12 +102,52 @@ func TestPlansStaySoundAsMachinesComeAndGo(t *testing.T) {
 	})
 }
 
-func findMachine(machines []Machine, id string) *machine { return newSite(machines).byID[id] }
+func findMachine(machines []Machine, id string) *Machine {
+	if at := slices.IndexFunc(machines, func(m Machine) bool { return m.ID == id }); at >= 0 {
+		return &machines[at]
+	}
+	return nil
+}
+
+// exists reports whether a worker could be in a slot.
+func exists(machines []Machine, slot Slot) bool {
+	m := findMachine(machines, slot.Machine)
+	return m != nil && (m.Away || slices.Contains(m.Slots, slot.Port))
+}
+
+func mayRun(m *Machine, c Component, task int) bool {
+	for label, value := range c.Placement {
+		if m.Labels[label] != value {
+			return false
+		}
+	}
+	pin := c.Pins[task-c.FirstTask]
+	return pin == "" || pin == m.ID
+}
+
+// executorsOf deals tasks to executors in turn, and then gives each executor a range of as many. Pins part a range.
+func executorsOf(c Component) (executors [][]int) {
+	sizes := make([]int, c.Executors)
+	for i := range c.Tasks {
+		sizes[i%c.Executors]++
+	}
+	task := c.FirstTask
+	for _, size := range sizes {
+		for i := range size {
+			if index := task - c.FirstTask; i == 0 || c.Pins[index] != c.Pins[index-1] {
+				executors = append(executors, nil)
+			}
+			executors[len(executors)-1] = append(executors[len(executors)-1], task)
+			task++
+		}
+	}
+	return executors
+}
 
 func checkSlots(t *rapid.T, machines []Machine, job Job, result Result, booked map[Slot]bool) {
 	for _, w := range result.Workers {
 		m := findMachine(machines, w.Machine)
-		if booked[w.Slot] || len(w.Tasks) == 0 || m == nil || !m.Away && !slices.Contains(m.Slots, w.Port) {
+		if booked[w.Slot] || len(w.Tasks) == 0 || !exists(machines, w.Slot) {
 			t.Fatalf("%v is booked twice, empty or nowhere", w)
 		}
 		booked[w.Slot] = true
@@ -101,8 +156,8 @@ func checkSlots(t *rapid.T, machines []Machine, job Job, result Result, booked m
 		}
 	}
 	now := slotsByTask(result.Workers)
-	for task, slot := range slotsByTask(newSite(machines).claim(job.Current)) {
-		if !job.Reshape && now[task] != slot {
+	for task, slot := range slotsByTask(job.Current) {
+		if !job.Reshape && exists(machines, slot) && now[task] != slot {
 			t.Fatalf("task %d left the healthy slot %v", task, slot)
 		}
 	}
@@ -124,16 +179,36 @@ func checkTasks(t *rapid.T, machines []Machine, job Job, result Result) {
 		t.Fatalf("%v does not hold each of %d tasks once", result, job.tasks())
 	}
 	for _, c := range job.Components {
-		for _, tasks := range c.split() {
+		for _, tasks := range executorsOf(c) {
 			for _, task := range tasks {
 				slot, placed := now[task]
-				needs := class{labels: c.Placement, pin: c.Pins[task-c.FirstTask]}
-				if slot != now[tasks[0]] || placed && slot != before[task] && !needs.suits(findMachine(machines, slot.Machine)) {
+				if slot != now[tasks[0]] || placed && slot != before[task] && !mayRun(findMachine(machines, slot.Machine), c, task) {
 					t.Fatalf("task %d of %v is misplaced on %v", task, c, slot)
 				}
 			}
 		}
 	}
+}
+
+// A task that waits is an outage, so none may while a slot that suits it is free.
+func TestNoTaskWaitsBesideAFreeSlot(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		jobs := []Job{drawJob(t, true)}
+		job, machines := apply(jobs, Plan(drawMachines(t), jobs))[0], drawMachines(t)
+		if job.Reshape { // it is placed whole or not at all
+			return
+		}
+		result := Plan(machines, []Job{job})[0]
+		for _, m := range machines {
+			used := slices.DeleteFunc(slices.Clone(result.Workers), func(w Worker) bool { return w.Machine != m.ID })
+			for _, waiting := range result.Waiting {
+				c := job.Components[slices.IndexFunc(job.Components, func(c Component) bool { return c.ID == waiting.Component })]
+				if !m.Away && len(used) < len(m.Slots) && slices.ContainsFunc(waiting.Tasks, func(task int) bool { return mayRun(&m, c, task) }) {
+					t.Fatalf("%v waits, though %v has only %v", waiting, m, used)
+				}
+			}
+		}
+	})
 }
 
 func TestFollowingGainsComesToRest(t *testing.T) {
@@ -157,7 +232,7 @@ func TestFollowingGainsComesToRest(t *testing.T) {
 func loads(job Job, workers []Worker) map[Slot]int {
 	slots, counts := slotsByTask(workers), map[Slot]int{}
 	for _, c := range job.Components {
-		for _, tasks := range c.split() {
+		for _, tasks := range executorsOf(c) {
 			counts[slots[tasks[0]]]++
 		}
 	}
@@ -179,7 +254,7 @@ func TestReshapingIsEvenAndMovesTheFewest(t *testing.T) {
 		before, after := loads(job, job.Current), loads(job, workers)
 		was, now, stayed, couldStay := slotsByTask(job.Current), slotsByTask(workers), 0, 0
 		for _, c := range job.Components {
-			for _, tasks := range c.split() {
+			for _, tasks := range executorsOf(c) {
 				if was[tasks[0]] == now[tasks[0]] {
 					stayed++
 				}

@@ -83,6 +83,82 @@ func TestLateAcksOfAFailedTreeLeaveItsSuccessorAlone(t *testing.T) {
 	})
 }
 
+// forest is the model of many trees at once: it counts each one's unacked tuples, and knows nothing of XOR.
+type forest struct {
+	random  *rand.Rand
+	unacked map[acker.ID]int
+	// births orders the trees, whose ids differ from run to run.
+	births map[acker.ID]int
+	tuples []tracked
+	// news is on its way to the table, in any order. A tree is done when none of it is left, and no tuple.
+	news []tracked
+}
+
+// tracked has a tuple's edge in each of its trees.
+type tracked map[acker.ID]uint64
+
+func (f *forest) take(from *[]tracked) (taken tracked) {
+	at := f.random.IntN(len(*from))
+	taken = (*from)[at]
+	*from = slices.Delete(*from, at, at+1)
+	return taken
+}
+
+// process acks inputs, having anchored some outputs to all of them.
+func (f *forest) process(outputs int, inputs ...tracked) {
+	made := make([]tracked, outputs)
+	for i := range made {
+		made[i] = tracked{}
+	}
+	for _, input := range inputs {
+		for _, id := range slices.SortedFunc(maps.Keys(input), func(a, b acker.ID) int { return f.births[a] - f.births[b] }) {
+			edges := input[id]
+			for _, output := range made {
+				if output[id] == 0 {
+					f.unacked[id]++
+				}
+				edge := f.random.Uint64()
+				output[id], edges = output[id]^edge, edges^edge
+			}
+			f.news = append(f.news, tracked{id: edges})
+		}
+	}
+	f.tuples = append(f.tuples, made...)
+}
+
+func TestJoinedTreesCompleteWhenTheirLastTupleIsAcked(t *testing.T) {
+	for seed := range uint64(200) {
+		var table acker.Table[uint64]
+		f := forest{random: rand.New(rand.NewPCG(seed, 3)), unacked: map[acker.ID]int{}, births: map[acker.ID]int{}}
+		failed := map[acker.ID]bool{}
+		for step := 0; step < 300 || len(f.tuples)+len(f.news) > 0; step++ {
+			switch choice := f.random.IntN(10); {
+			case choice == 0 && step < 300:
+				id := table.Open(seed)
+				f.unacked[id], f.births[id] = 1, step
+				f.process(1+f.random.IntN(2), tracked{id: 0})
+			case choice == 1 && len(f.tuples) > 1:
+				f.process(f.random.IntN(2), f.take(&f.tuples), f.take(&f.tuples))
+			case choice < 5 && len(f.tuples) > 0:
+				f.process(f.random.IntN(2)*f.random.IntN(3), f.take(&f.tuples))
+			case len(f.news) > 0:
+				for id, edges := range f.take(&f.news) {
+					if f.unacked[id]--; f.random.IntN(50) == 0 {
+						table.Remove(id)
+						failed[id] = true
+					}
+					if _, complete := table.Update(id, edges); complete != (f.unacked[id] == 0 && !failed[id]) {
+						t.Fatalf("seed %d, step %d: complete is %v with %d tuples unacked", seed, step, complete, f.unacked[id])
+					}
+				}
+			}
+		}
+		if table.Len() != 0 {
+			t.Fatalf("seed %d: %d trees are left", seed, table.Len())
+		}
+	}
+}
+
 func TestATableAgreesWithAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 0))
 	var table acker.Table[int]
