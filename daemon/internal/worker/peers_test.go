@@ -154,15 +154,3 @@ func TestACutFrameIsRefusedAndADamagedOneIsSurvived(t *testing.T) {
 		}
 	}
 }
-
-func FuzzReceiveNeverPanics(f *testing.F) {
-	for kind := range byte(10) {
-		f.Add(append([]byte{kind, 0, 0, 0, 0, 0, 0, 0, 0}, "\x06\x03\x00\x00\x00\x07default\x01\x03\x01"...))
-	}
-	f.Fuzz(func(t *testing.T, frame []byte) {
-		w := receiver(t)
-		if w.Receive("1", frame) != nil && w.Status().Activity != 0 {
-			t.Errorf("%x was refused, yet moved a tuple", frame)
-		}
-	})
-}

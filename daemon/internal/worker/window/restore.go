@@ -2,6 +2,7 @@ package window
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/worker/checkpoint"
 	"rainband/daemon/internal/worker/grouping"
+	"rainband/multilang/component"
 	"rainband/multilang/formats"
 )
 
@@ -33,11 +35,12 @@ type restorer struct {
 	*Windows
 	apart map[apart]*group
 	// clocks has those of all the bolt's tasks, past and present.
-	clocks map[clockName]reading
+	clocks  map[clockName]reading
+	scratch *component.Tuples
 }
 
 func (w *Windows) restore(saved []checkpoint.Entry) error {
-	r := restorer{w, map[apart]*group{}, map[clockName]reading{}}
+	r := restorer{w, map[apart]*group{}, map[clockName]reading{}, &component.Tuples{}}
 	pieces := make([]piece, 0, len(saved))
 	for _, entry := range saved {
 		p, err := r.open(entry)
@@ -112,6 +115,9 @@ func (r restorer) inherit(data *reader) error {
 
 func (r restorer) place(p *piece) error {
 	key := p.bytes()
+	if !json.Valid(key) {
+		return errDamaged
+	}
 	if p.kind == cursorEntry {
 		g := r.group(apart{string(key), p.hash, 0})
 		if g.cursorID, g.fired = p.id, p.signed(); p.broken {
@@ -128,7 +134,7 @@ func (r restorer) place(p *piece) error {
 	first, last := never, dawn
 	for len(p.rest) > 0 {
 		record := c.read(&p.reader)
-		p.broken = p.broken || record.from == nil
+		p.broken = p.broken || !r.isSound(record)
 		first, last = min(first, record.time), max(last, record.time)
 	}
 	if p.broken || first > last {
@@ -138,6 +144,13 @@ func (r restorer) place(p *piece) error {
 	into.first, into.last, into.chunks = min(into.first, first), max(into.last, last), append(into.chunks, c)
 	r.charge(c, chunkOverhead+len(c.data))
 	return nil
+}
+
+// isSound checks a record as its sender did, since the store keeps no checksum.
+func (r restorer) isSound(saved record) bool {
+	r.scratch.Reset()
+	return saved.from != nil && saved.time >= earliest && saved.time <= latest &&
+		r.scratch.Append(saved.tuple) == nil && len(r.scratch.Check(saved.from.Fields)) == 0
 }
 
 func (r restorer) paneFor(c *chunk, first, last int64) *pane {
