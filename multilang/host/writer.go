@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 
+	"rainband/multilang/process"
 	"rainband/multilang/protocol"
 )
 
@@ -17,7 +18,8 @@ const atomicWrite = 4096
 // once waits for a goroutine; the worker's limit on open calls bounds it. A failed write is ignored,
 // because the reader reports the child's end with its cause.
 type writer struct {
-	pipe *os.File
+	pipe  *os.File
+	widen sync.Once
 
 	mu      sync.Mutex
 	backlog [][]byte // non-empty while the goroutine runs
@@ -31,6 +33,7 @@ func (w *writer) send(messages []byte) {
 		if messages = messages[w.tryWrite(messages):]; len(messages) == 0 {
 			return
 		}
+		w.widen.Do(func() { process.Widen(w.pipe) })
 		go w.drain()
 	}
 	w.backlog = append(w.backlog, bytes.Clone(messages))

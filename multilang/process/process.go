@@ -174,6 +174,9 @@ type pipeReader struct{ file *os.File }
 
 func (r pipeReader) Read(into []byte) (int, error) {
 	count, err := r.file.Read(into)
+	if count == usualPipeBytes {
+		Widen(r.file)
+	}
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return count, err
 	}

@@ -48,7 +48,7 @@ class BoltRunner(Runner):
             bolt.state = self.state.state if self.state else State(NO_STATE)
         self.wants_finish = self.overrides(base, "finish")
         self.auto_anchor = True
-        self.hold_chars = self.buffer_chars
+        self.hold_bytes = self.buffer_bytes
         self.progress_secs: float = self.offer["progress_ms"] / 1000
         self.outboxes = [Outbox(self) for _ in range(self.offer["concurrency"])]
         self.between_calls = Outbox(self)
@@ -64,7 +64,7 @@ class BoltRunner(Runner):
         self.auto_anchor = self.bolt.auto_anchor
         self.bolt._rainband_outbox = self.sole_outbox()
         if not self.bolt.auto_ack and self.bolt._rainband_outbox is None:
-            self.hold_chars = 0  # or an ack through one outbox could overtake an emit in another
+            self.hold_bytes = 0  # or an ack through one outbox could overtake an emit in another
         self._serving = True
 
     def traits(self) -> dict[str, bool]:
@@ -79,10 +79,10 @@ class BoltRunner(Runner):
         self.state.apply(message)
         return True
 
-    def state_frames(self) -> str:
+    def state_frames(self) -> bytes:
         """Return the messages that report what a call did to the state."""
         if self.state is None:
-            return ""
+            return b""
         self._check_state()
         return self.state.close()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ._values import join_rows
 from ._wire import emit_frame, frame
 
 TYPE_CHECKING = False
@@ -9,8 +10,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Union
 
-    # A bare row goes to the default stream, anchored as its turn says.
-    Entry = Union[str, "Emit", "Ack", "Refusal"]
+    # A bare row goes to the default stream, anchored as its turn says. A string stands for the row of that value.
+    Bare = Union[bytes, str]
+    Entry = Union[Bare, "Emit", "Ack", "Refusal"]
     # The one input that a tuple is anchored to, or else the message's key for its anchors.
     Anchoring = Union[int, str]
 
@@ -23,7 +25,7 @@ class Emit:
 
     __slots__ = ("anchors", "count", "route", "row")
 
-    def __init__(self, row: str, route: str, anchors: list[int] | None, count: int) -> None:
+    def __init__(self, row: bytes, route: str, anchors: list[int] | None, count: int) -> None:
         self.row = row
         self.route = route
         self.anchors = anchors
@@ -54,9 +56,9 @@ def anchoring_of(ids: Sequence[int]) -> Anchoring:
     return ids[0] if len(ids) == 1 else f'"anchors":{list(ids)},'
 
 
-def rows_frame(keys: str, rows: list[str], *, ask: bool) -> str:
+def rows_frame(keys: str, rows: list[Bare], *, ask: bool) -> bytes:
     """Return the message that emits these rows."""
-    return emit_frame(keys, f"[{'],['.join(rows)}]", ask=ask)
+    return emit_frame(keys, b"[", join_rows(rows), b"]", ask=ask)
 
 
 class Packer:
@@ -64,10 +66,10 @@ class Packer:
 
     def __init__(self, *, ask: bool) -> None:
         self._ask = ask
-        self._frames: list[str] = []
+        self._frames: list[bytes] = []
         self._acks: list[int] = []
         # The emit message being built:
-        self._rows: list[str] = []
+        self._rows: list[Bare] = []
         self._route = ""
         self._anchoring: Anchoring = NEW_RECORD
         self._counts: list[int] = []
@@ -75,7 +77,7 @@ class Packer:
     def add(self, entries: list[Entry], anchoring: Anchoring) -> None:
         """Take the entries of one turn, whose emits are by default anchored in this way."""
         for entry in entries:
-            if isinstance(entry, str):
+            if isinstance(entry, (bytes, str)):
                 self.add_rows(entry, 1, "", anchoring)
             elif isinstance(entry, Emit):
                 own = anchoring if entry.anchors is None else anchoring_of(entry.anchors)
@@ -86,12 +88,12 @@ class Packer:
                 self._end_emit_and_acks()
                 self._frames.append(entry.frame)
 
-    def frames(self) -> str:
+    def frames(self) -> bytes:
         """Return all the messages."""
         self._end_emit_and_acks()
-        return "".join(self._frames)
+        return b"".join(self._frames)
 
-    def add_rows(self, rows: str, count: int, route: str, anchoring: Anchoring) -> None:
+    def add_rows(self, rows: Bare, count: int, route: str, anchoring: Anchoring) -> None:
         """Take `count` rows with `],[` between them."""
         last = self._anchoring
         if route != self._route:

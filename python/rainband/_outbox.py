@@ -7,11 +7,12 @@ single turn for `process_batch`, a tick or `finish`.
 from __future__ import annotations
 
 import threading
+from contextlib import suppress
 from operator import sub
 from time import monotonic
 
 from ._entries import NEW_RECORD, Ack, Emit, Packer, Refusal, anchoring_of, rows_frame
-from ._values import check_size, encode_row, join_strings
+from ._values import check_size, encode_row, encode_strings, join_rows
 from ._wire import END, frame, route_keys
 
 TYPE_CHECKING = False
@@ -19,10 +20,14 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ._bolt_runner import BoltRunner
-    from ._entries import Anchoring, Entry
+    from ._entries import Anchoring, Bare, Entry
 
-_ENTRY_CHARS = 4  # what an entry costs besides its row
-_CHARS_PER_ANCHOR = 128
+SHORT_CHARS = 128
+"""A string shorter than this may be an entry as it is."""
+_SHORT_BYTES, _SHORT_MOST_BYTES = 8, 6 * SHORT_CHARS  # what one is taken to cost, and what it can
+_MOST_ROOM = 256  # CPython allocates no integer up to here
+_ENTRY_BYTES = 4  # what an entry costs besides its row
+_BYTES_PER_ANCHOR = 128
 _JOINED_ROWS = 256
 
 
@@ -39,6 +44,8 @@ class Outbox:
         self.size = 0
         self.limit = 0
         """While `size` stays below this, a bare row may be appended without calling `emit`."""
+        self.room = 0
+        """How many short strings may be appended without counting their size."""
         self.due = False
         """Set by a timer. It asks for `report_progress` after the turn, and saves a clock read."""
         self._runner = runner
@@ -47,7 +54,7 @@ class Outbox:
         self._bare = True  # whether every entry is a bare row
         self._call: int | None = None
         self._owner = 0
-        self._hold_chars = 0
+        self._hold_bytes = 0
         self._inputs = range(0)
         self._turn_each = False
         self._reported = 0
@@ -62,18 +69,18 @@ class Outbox:
             self._owner = threading.get_ident()
             self._reported = 0
             self._written_at = monotonic()
-            self._hold_chars = self._runner.hold_chars
-            if self._hold_chars and not turn_each:  # each message names every input, so it should carry plenty
-                worthwhile = min(_CHARS_PER_ANCHOR * len(inputs), self._runner.max_bytes // 16)
-                self._hold_chars = max(self._hold_chars, worthwhile)
-            self.limit = self._hold_chars if inputs else 0
+            self._hold_bytes = self._runner.hold_bytes
+            if self._hold_bytes and not turn_each:  # each message names every input, so it should carry plenty
+                worthwhile = min(_BYTES_PER_ANCHOR * len(inputs), self._runner.max_bytes // 16)
+                self._hold_bytes = max(self._hold_bytes, worthwhile)
+            self.limit = self._hold_bytes if inputs else 0
 
     def close(self, error: str | None = None) -> None:
         """End the call."""
         with self._lock:
-            self.limit = 0
+            self.limit = self.room = 0
             if error is None:
-                done = f'{{"command":"done","call":{self._call}}}{END}'
+                done = f'{{"command":"done","call":{self._call}}}'.encode() + END
             else:
                 done = frame("done", call=self._call, error=error)
             self._send(len(self.entries), self._runner.state_frames() + done)
@@ -86,8 +93,17 @@ class Outbox:
         turn = self._reported + len(self.ends)
         return self._inputs[turn : turn + 1]
 
+    def add_short(self, value: str) -> None:
+        """Add a short string, and make `room` for more."""
+        self._runner.check_serving()
+        self._add(value, len(value))
+        if self.size < self.limit and self._owner == threading.get_ident():
+            fit = self._runner.max_bytes // 2 // _SHORT_MOST_BYTES - len(self.entries)
+            self.room = max(min(fit, _MOST_ROOM), 0)
+            self.size += self.room * _SHORT_BYTES
+
     def emit(
-        self, row: str, stream: str | None, task: int | None, anchors: list[int] | None, ask: bool
+        self, row: bytes, stream: str | None, task: int | None, anchors: list[int] | None, ask: bool
     ) -> list[int] | None:
         """Add any emit. With `ask`, send it and return the tasks that got it."""
         size = self.size + len(row)
@@ -100,7 +116,7 @@ class Outbox:
         if route is None:
             route = self._routes[stream, task] = route_keys(stream, task)
         entry = Emit(row, route, anchors, 1) if route or anchors is not None else row
-        if not ask and len(row) < self._runner.buffer_chars:
+        if not ask and len(row) < self._runner.buffer_bytes:
             self._add(entry, len(row))
             return None
         check_size(row, self._runner.max_bytes)
@@ -117,11 +133,13 @@ class Outbox:
     def emit_each(self, values: list[object], stream: str | None, anchors: list[int] | None) -> None:
         """Add a tuple for each value."""
         self._runner.check_serving()
+        route = route_keys(stream, None)
         for start in range(0, len(values), _JOINED_ROWS):
             some = values[start : start + _JOINED_ROWS]
-            if (rows := join_strings(some, self._runner.buffer_chars)) is not None:
-                self._add(Emit(rows, route_keys(stream, None), anchors, len(some)), len(rows))
-                continue
+            with suppress(TypeError, UnicodeEncodeError):
+                if len(rows := encode_strings(some)) < self._runner.buffer_bytes:
+                    self._add(Emit(rows, route, anchors, len(some)), len(rows))
+                    continue
             for value in some:
                 self.emit(encode_row([value]), stream, None, anchors, ask=False)
 
@@ -184,10 +202,10 @@ class Outbox:
 
     def _add(self, entry: Entry, size: int) -> None:
         with self._lock:
-            self._bare = self._bare and isinstance(entry, str)
+            self._bare = self._bare and isinstance(entry, (bytes, str))
             self.entries.append(entry)
-            self.size += size + _ENTRY_CHARS
-            full = self.size >= self._hold_chars
+            self.size += size + _ENTRY_BYTES
+            full = self.size >= self._hold_bytes
             if self._call is None:
                 self.flush()
             elif (full or (not self._inputs and self._overdue())) and self._may_send():
@@ -202,39 +220,38 @@ class Outbox:
     def _overdue(self) -> bool:
         return monotonic() - self._written_at >= self._runner.progress_secs
 
-    def _progress(self) -> str:
+    def _progress(self) -> bytes:
         if self._call is None or (self._inputs and not self.ends):
-            return ""
+            return b""
         return frame("progress", call=self._call, count=self._reported + len(self.ends))
 
     def _send_finished(self) -> None:
         self._send(self.ends[-1] if self.ends else 0, self._progress())
 
-    def _send(self, count: int, last: str) -> None:
+    def _send(self, count: int, last: bytes) -> None:
         """Write the first `count` entries, which take in every finished turn, and then `last`."""
         with self._lock:
-            frames = self._pack(self.entries[:count]) if count else ""
+            frames = self._pack(self.entries[:count]) if count else b""
             del self.entries[:count]
             self._reported += len(self.ends)
             self.ends.clear()
             self.size = 0
-            self._bare = self._bare or all(isinstance(entry, str) for entry in self.entries)
-            frames += self._runner.metrics.take_frames() + last
-            self._runner.wire.write(frames)
+            self._bare = self._bare or all(isinstance(entry, (bytes, str)) for entry in self.entries)
+            self._runner.wire.write(frames, self._runner.metrics.take_frames(), last)
             self._written_at = monotonic()
 
-    def _pack(self, entries: list[Entry]) -> str:
+    def _pack(self, entries: list[Entry]) -> bytes:
         """Return the messages for these entries."""
         ends = self.ends if self.ends[-1:] == [len(entries)] else [*self.ends, len(entries)]
         starts = [0, *ends]
-        rows: list[str] = entries  # type: ignore[assignment]  # true while bare
+        rows: list[Bare] = entries  # type: ignore[assignment]  # true while bare
         if self._bare and self._turn_each and self._runner.auto_anchor:
             first = self._inputs.start + self._reported
             keys = f'"first":{first},"counts":{list(map(sub, ends, starts))},'
             return rows_frame(keys, rows, ask=False)
         packer = Packer(ask=False)
         if self._bare and not self._turn_each:
-            packer.add_rows("],[".join(rows), len(rows), "", self._anchoring(self._inputs))
+            packer.add_rows(join_rows(rows), len(rows), "", self._anchoring(self._inputs))
             return packer.frames()
         if set(map(type, entries)) == {Ack}:  # their turns make no difference
             packer.add(entries, NEW_RECORD)
@@ -251,5 +268,5 @@ class Outbox:
         return anchoring_of(inputs if self._runner.auto_anchor else [])
 
 
-def _anchored_outside(entry: str | Emit, inputs: range) -> bool:
+def _anchored_outside(entry: Bare | Emit, inputs: range) -> bool:
     return isinstance(entry, Emit) and any(each not in inputs for each in entry.anchors or ())

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _VERSION = 1
 _MAX_MESSAGE_BYTES = 64 << 20
-_BUFFER_CHARS = 1 << 15  # a few thousand small tuples
+_BUFFER_BYTES = 1 << 15  # a few thousand small tuples
 _ERROR_CHARS = 1 << 14
 _GC_ALLOCATIONS = 20_000
 
@@ -47,7 +47,7 @@ class Runner:
         self.component = component
         self.wire = wire
         self.max_bytes = int(conf.get("rainband.message.max.bytes") or _MAX_MESSAGE_BYTES)
-        self.buffer_chars = min(_BUFFER_CHARS, self.max_bytes // 16)
+        self.buffer_bytes = min(_BUFFER_BYTES, self.max_bytes // 16)
         pinned = self.offer.get("pinned") or ()
         declared = {key: value for key, value in component.config.items() if key not in pinned}
         self.conf = component.conf = {**conf, **declared}
@@ -60,7 +60,7 @@ class Runner:
         self.initialize()
         batch = {"version": _VERSION, "role": self.role, "sdk": describe_copy(), "config": dict(self.component.config)}
         reply = {"pid": os.getpid(), "batch": {**batch, **self.traits()}}
-        self.wire.write(json.dumps(reply, allow_nan=False) + END)
+        self.wire.write(json.dumps(reply, allow_nan=False).encode() + END)
 
     def initialize(self) -> None:
         """Run the user's initialisation."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .spout import Spout
 
 _TURN_SECS = 0.005
-_ENTRY_CHARS = 4  # what a tuple costs besides its text
+_ENTRY_BYTES = 4  # what a tuple costs besides its text
 
 
 class RecordIds:
@@ -82,7 +82,7 @@ class SpoutRunner(Runner):
         self._answered_handshake = False
         self._emitted = 0
         self._size = 0
-        self._pending: list[tuple[str, str, object]] = []  # route, tuple and id
+        self._pending: list[tuple[str, bytes, object]] = []  # route, tuple and id
 
     def initialize(self) -> None:
         super().initialize()
@@ -98,7 +98,7 @@ class SpoutRunner(Runner):
 
     def handle(self, call: Message) -> None:
         if call["command"] == "position":
-            self.flush(f'{{"command":"done","call":{call["call"]},"position":{self._position()}}}{END}')
+            self.flush(f'{{"command":"done","call":{call["call"]},"position":{self._position()}}}'.encode() + END)
             return
         if call["command"] == "next":
             self.ids.deliver(call.get("acks") or (), self._spout.ack)
@@ -110,45 +110,45 @@ class SpoutRunner(Runner):
             self.invoke(hooks[call["command"]])
         self.flush(frame("done", call=call["call"], end=self._exhausted() or None))
 
-    def emit(self, text: str, stream: str | None, task: int | None, record_id: object, ask: bool) -> list[int] | None:
+    def emit(self, text: bytes, stream: str | None, task: int | None, record_id: object, ask: bool) -> list[int] | None:
         """Buffer an encoded tuple. With `ask`, send it and return the tasks that got it."""
         route = "" if stream is None and task is None else route_keys(stream, task)
         with self._lock:
             if ask and not self._answered_handshake:
                 raise RuntimeError("a spout cannot ask for task ids in initialize")
-            self._size += len(text) + _ENTRY_CHARS
-            if self._answered_handshake and (ask or self._size >= self.buffer_chars):
+            self._size += len(text) + _ENTRY_BYTES
+            if self._answered_handshake and (ask or self._size >= self.buffer_bytes):
                 self.flush()
                 self._size = len(text)
             self._pending.append((route, text, self.ids.send(record_id)))
             self._emitted += 1
             return self.wire.ask(self._take_frames(ask=True)) if ask else None
 
-    def flush(self, last: str = "") -> None:
+    def flush(self, last: bytes = b"") -> None:
         """Send the buffered tuples, and then `last`."""
         with self._lock:
-            self.wire.write(self._take_frames(ask=False) + self.metrics.take_frames() + last)
+            self.wire.write(self._take_frames(ask=False), self.metrics.take_frames(), last)
 
-    def _take_frames(self, *, ask: bool) -> str:
+    def _take_frames(self, *, ask: bool) -> bytes:
         frames = []
         for route, run in groupby(self._pending, itemgetter(0)):
             _, tuples, ids = zip(*run)
-            frames.append(emit_frame(f'{route}"ids":{json.dumps(ids)},', ",".join(tuples), ask=ask))
+            frames.append(emit_frame(f'{route}"ids":{json.dumps(ids)},', b",".join(tuples), ask=ask))
         self._pending, self._size = [], 0
-        return "".join(frames)
+        return b"".join(frames)
 
-    def encode(self, values: object) -> str:
+    def encode(self, values: object) -> bytes:
         """Return the JSON text of a tuple."""
         try:
             row = encode_row(values)
-            if len(row) >= self.buffer_chars:
+            if len(row) >= self.buffer_bytes:
                 check_size(row, self.max_bytes)
         except UnsendableError as error:
             # Raising would restart the spout, only to meet the same record again. A description
             # is no tuple, so the worker dead-letters it in the record's place.
             self.wire.write(frame("error", msg=describe(error)))
-            return json.dumps(f"{error}: {values!a}"[: self.buffer_chars])
-        return f"[{row}]"
+            return json.dumps(f"{error}: {values!a}"[: self.buffer_bytes]).encode()
+        return b"[" + row + b"]"
 
     def _position(self) -> str:
         position = self._spout.position()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 NO_STATE = Unavailable("this bolt has no state: give it `state: true` in the topology")
 _NO_CALL = Unavailable("state can be used only while a tuple, tick or finish is handled: not in initialize or close")
-_MAX_WATCHED = 256
+_MAX_WATCHED = 4096
 _STRINGS = frozenset((str,))
 # With these separators, what lies between the braces of a flat dict is its entries as [key,value] rows.
 _encode_flat = json.JSONEncoder(
@@ -54,9 +54,9 @@ class StateCopy:
         """Begin a call."""
         self.state._entries = self._entries
         if self._watched:
-            self._watched = [each for each in self._watched if is_shared(each[1:2], 1)][-_MAX_WATCHED:]
+            self._watched = [each for each in self._watched if is_shared(each[1:2], 1)]
 
-    def close(self) -> str:
+    def close(self) -> bytes:
         """End a call, and return the messages that report its changes."""
         state = self.state
         state._entries = _NO_CALL
@@ -65,13 +65,13 @@ class StateCopy:
         frames = self._late_changes()
         if not lent and _STRINGS.issuperset(map(type, changed)) and SCALARS.issuperset(map(type, changed.values())):
             with suppress(ValueError):  # the slow way finds the key to blame
-                text = _encode_flat(changed)[1:-1]
-                if len(text.encode()) <= self._max_bytes:
-                    return frames + f'{{"command":"state","tuples":[[{text}]]}}{END}' if changed else frames
+                text = _encode_flat(changed)[1:-1].encode()
+                if len(text) <= self._max_bytes:
+                    return frames + b'{"command":"state","tuples":[[%b]]}%b' % (text, END) if changed else frames
         return frames + self._report_each(changed, lent)
 
-    def _report_each(self, changed: dict[Any, Any], lent: dict[Any, bytes]) -> str:
-        refusals, kept, gone = "", [], []
+    def _report_each(self, changed: dict[Any, Any], lent: dict[Any, bytes]) -> bytes:
+        refusals, kept, gone = b"", [], []
         for key in {**lent, **changed}:
             value = self._entries.get(key, ABSENT)
             try:
@@ -87,7 +87,7 @@ class StateCopy:
             except ValueError as error:
                 self._entries.pop(key, None)  # the worker restores it
                 refusals += _refusal(key, str(error))
-        return refusals + "".join((*self._frames("state", kept), *self._frames("forget", gone)))
+        return refusals + b"".join((*self._frames(b"state", kept), *self._frames(b"forget", gone)))
 
     def _take_back(self, key: object, value: object) -> bytes:
         text = saved_text(value)
@@ -96,8 +96,11 @@ class StateCopy:
             self._watched.append((key, value, text))
         return text
 
-    def _late_changes(self) -> str:
-        frames = ""
+    def _late_changes(self) -> bytes:
+        frames = b""
+        if len(self._watched) > _MAX_WATCHED:  # checking them all would make every call slow
+            why = f"the bolt keeps references to over {_MAX_WATCHED} lists and dicts of its state: keep copies, or keys"
+            frames, self._watched = _refusal(self._watched[0][0], why), self._watched[-_MAX_WATCHED:]
         for place, (key, value, text) in enumerate(self._watched):
             try:
                 now = saved_text(value)
@@ -108,16 +111,16 @@ class StateCopy:
                 frames += _refusal(key, "it was changed through a reference kept from an earlier call: read it again")
         return frames
 
-    def _frames(self, command: str, rows: list[bytes]) -> Iterator[str]:
+    def _frames(self, command: bytes, rows: list[bytes]) -> Iterator[bytes]:
         joined = b",".join(rows)
         if len(joined) > self._max_bytes and len(rows) > 1:
             yield from self._frames(command, rows[: len(rows) // 2])
             yield from self._frames(command, rows[len(rows) // 2 :])
         elif rows:
-            yield f'{{"command":"{command}","tuples":[{joined.decode()}]}}{END}'
+            yield b'{"command":"%b","tuples":[%b]}%b' % (command, joined, END)
 
 
-def _refusal(key: object, why: str) -> str:
+def _refusal(key: object, why: str) -> bytes:
     """Return the messages that fail the call, and have the worker restore a key."""
     error = frame("error", msg=f"cannot save state[{thaw(key)!a:.200}]: {why}")
-    return f'{error}{{"command":"state","tuples":[[{json.dumps(thaw(key))},NaN]]}}{END}'
+    return b'%b{"command":"state","tuples":[[%b,NaN]]}%b' % (error, json.dumps(thaw(key)).encode(), END)

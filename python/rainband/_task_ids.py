@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+from ._references import HAS_COUNTS, count_references
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,22 +36,18 @@ for _name in vars(list).keys() - {"__new__", "__init__", "__getattribute__", "__
 setattr(TaskIds, "__radd__", lambda ids, other: other + list(ids))  # noqa: B010
 
 
-# Without reference counts, every emit is taken to have had its ids kept.
-_references: Callable[[object], int] = getattr(sys, "getrefcount", lambda _: 0)
-
-
 class HeldEmit:
     """Holds the latest emit back until it is known whether its caller kept the task ids.
 
     `send` takes the parts of `emit`, and whether to ask for task ids.
     """
 
-    def __init__(self, send: Callable[[str, Any, Any, Any, bool], list[int] | None]) -> None:
-        self.emit: tuple[str, object, object, object] | None = None
+    def __init__(self, send: Callable[[bytes, Any, Any, Any, bool], list[int] | None]) -> None:
+        self.emit: tuple[bytes, object, object, object] | None = None
         """Set this after `release`, and hand `ids` to the caller."""
         self._send = send
         self._renew_ids()
-        self._unshared = _references(self.ids) or -1
+        self._unshared = count_references(self.ids) if HAS_COUNTS else -1
 
     def release(self) -> None:
         """Send the held emit, asking for its task ids only if anybody can still look at them."""
@@ -59,7 +55,7 @@ class HeldEmit:
             return
         text, stream, task, link = self.emit
         self.emit = None
-        if _references(self.ids) > self._unshared:
+        if count_references(self.ids) > self._unshared:
             ids = self.ids
             ids.held_by = None
             self._renew_ids()

@@ -1,7 +1,7 @@
-"""Turns a tuple's values into JSON text.
+"""Turns a tuple's values into a row: a JSON array without its brackets, in UTF-8.
 
 This happens inside `emit`, so that later changes to the values have no effect, and a value that
-cannot be sent raises on the line that emitted it.
+cannot be sent raises on the line that emitted it. Only a valid string, which cannot change, may wait.
 """
 
 from __future__ import annotations
@@ -13,24 +13,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["UnsendableError", "encode_row", "join_strings", "quote"]
-
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_NO_CONTROLS = bytes(range(ord(" "), 256))
+_LONG_CHARS = 512  # from here on, `encode_strings` is quicker than `quote`
 
 
 class UnsendableError(ValueError):
     """A tuple holds something that JSON in UTF-8 cannot carry."""
 
 
-def encode_row(values: object) -> str:
-    """Return the values as a JSON array without its brackets."""
-    if type(values) is list and len(values) == 1 and type(value := values[0]) is str and value.isascii():
-        return quote(value)
+def encode_row(values: object) -> bytes:
+    """Return the row for these values."""
     if not isinstance(values, (list, tuple)):
         kind = type(values).__name__
         raise TypeError(f"emit takes a list of values, not {kind}: write emit([value])")
     parts = []
     try:
+        if len(values) == 1 and type(value := values[0]) is str:
+            return quote(value).encode() if len(value) < _LONG_CHARS else encode_strings([value])
         for value in values:  # the general encoder takes a microsecond just to start
             if type(value) is str:
                 parts.append(quote(value))
@@ -38,35 +38,32 @@ def encode_row(values: object) -> str:
                 parts.append(repr(value))
             else:
                 parts.append(_encode(value))
-        row = ",".join(parts)
-        if not row.isascii():
-            row.encode()
+        return ",".join(parts).encode()
     except UnicodeEncodeError as error:
         lone = error.object[error.start]
         raise UnsendableError(f"cannot emit the lone surrogate {lone!a}: not valid UTF-8") from None
     except (TypeError, ValueError, RecursionError) as error:
         cause = str(error).replace("Out of range float values", "NaN and Infinity")
         raise UnsendableError(f"cannot emit value {len(parts) + 1}: {cause}") from None
-    return row
 
 
-def join_strings(values: list[Any], max_chars: int) -> str | None:
-    """Return a row for each value, with `],[` between them, or None unless all are valid strings that fit."""
+def encode_strings(values: list[Any]) -> bytes:
+    """Return a row for each string, with `],[` between them. Raises TypeError if one is no string."""
+    text = "\0".join(values).encode()
+    if len(text.translate(None, _NO_CONTROLS)) >= len(values):  # one of them has a control character
+        return "],[".join(map(quote, values)).encode()
+    return b'"%b"' % text.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\0", b'"],["')
+
+
+def join_rows(rows: list[Any]) -> bytes:
+    """Return rows with `],[` between them. A string among them stands for the row of that one value."""
     try:
-        text = "".join(values)
-        if not text.isascii():
-            text.encode()
-    except (TypeError, UnicodeEncodeError):
-        return None
-    if len(text) > max_chars:
-        return None
-    if len(quote(text)) == len(text) + 2:  # nothing needs an escape
-        return '"' + '"],["'.join(values) + '"'
-    return "],[".join(map(quote, values))
+        return encode_strings(rows) if type(rows[0]) is str else b"],[".join(rows)
+    except TypeError:
+        return b"],[".join([quote(row).encode() if type(row) is str else row for row in rows])
 
 
-def check_size(row: str, max_bytes: int) -> None:
+def check_size(row: bytes, max_bytes: int) -> None:
     """Refuse a row that would not fit in a message."""
-    size = len(row.encode())
-    if size > max_bytes:
-        raise UnsendableError(f"cannot emit a tuple of {size} bytes: rainband.message.max.bytes is {max_bytes}")
+    if len(row) > max_bytes:
+        raise UnsendableError(f"cannot emit a tuple of {len(row)} bytes: rainband.message.max.bytes is {max_bytes}")

@@ -13,23 +13,23 @@ if TYPE_CHECKING:
 
     Message = dict[str, Any]
 
-END = "\nend\n"
+END = b"\nend\n"
 
 
 class HostGone(BaseException):
     """The host closed its end. This is no Exception, so that user code does not swallow it."""
 
 
-def frame(command: str, **keys: object) -> str:
+def frame(command: str, **keys: object) -> bytes:
     """Return one message, without the keys that are None."""
     present = {key: value for key, value in keys.items() if value is not None}
-    return json.dumps({"command": command, **present}) + END
+    return json.dumps({"command": command, **present}).encode() + END
 
 
-def emit_frame(keys: str, tuples: str, *, ask: bool) -> str:
-    """Return an emit message from JSON text: its keys, each ending in a comma, and its tuples."""
+def emit_frame(keys: str, *tuples: bytes, ask: bool) -> bytes:
+    """Return an emit message from JSON text: its keys, each ending in a comma, and the parts of its tuples."""
     asking = '"need_task_ids":true,' if ask else ""
-    return f'{{"command":"emit",{asking}{keys}"tuples":[{tuples}]}}{END}'
+    return b"".join((f'{{"command":"emit",{asking}{keys}"tuples":['.encode(), *tuples, b"]}", END))
 
 
 def route_keys(stream: str | None, task: int | None) -> str:
@@ -58,16 +58,16 @@ class Wire:
         self._answers: dict[int, list[int]] = {}
         self._answered = 0
 
-    def write(self, frames: str) -> None:
+    def write(self, *frames: bytes) -> None:
         """Write whole messages. This blocks while the host holds us back."""
         try:
             with self._writing:
-                self._writer.write(frames.encode())
+                self._writer.write(b"".join(frames))
                 self._writer.flush()
         except BrokenPipeError:
             raise HostGone from None
 
-    def ask(self, emit: str) -> list[int]:
+    def ask(self, emit: bytes) -> list[int]:
         """Write an emit of one tuple that asks for task ids, and return them."""
         with self._writing:
             ticket = self._asked

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ._bolt_runner import BoltRunner
-from ._values import encode_row, quote
+from ._outbox import SHORT_CHARS
+from ._values import encode_row
 from .component import Component
 from .tuples import Tuple, Window
 
@@ -82,23 +83,30 @@ class Bolt(Component):
 
         With `need_task_ids` this waits for the worker, and returns the tasks that got the tuple.
         """
-        if (
-            type(values) is list
-            and len(values) == 1
-            and type(value := values[0]) is str
-            and (value.isascii() or value.isprintable())  # so it has no lone surrogate
-        ):
-            row = quote(value)  # as encode_row would; this and the append below each save a call
-        else:
-            row = encode_row(values)
         outbox = self._rainband_outbox
         if outbox is None:
             outbox = self._rainband_find_outbox()
         if stream is None and anchors is None and task is None and not need_task_ids:
+            if (
+                type(values) is list
+                and len(values) == 1
+                and type(value := values[0]) is str
+                and len(value) < SHORT_CHARS
+                and (value.isascii() or value.isprintable())  # so it has no lone surrogate
+            ):
+                if room := outbox.room:
+                    outbox.room = room - 1
+                    outbox.entries.append(value)  # strings are far cheaper to encode together
+                else:
+                    outbox.add_short(value)
+                return None
+            row = encode_row(values)
             outbox.size = size = outbox.size + len(row)
             if size < outbox.limit:
                 outbox.entries.append(row)
                 return None
+        else:
+            row = encode_row(values)
         ids = None if anchors is None else _ids(anchors)
         return outbox.emit(row, stream, task, ids, ask=need_task_ids)
 

@@ -27,14 +27,14 @@ class Metrics:
         with self._lock:
             self._gauges[name] = value
 
-    def take_frames(self) -> str:
+    def take_frames(self) -> bytes:
         """Return the messages for what was recorded, and forget it."""
         if not (self._counters or self._gauges):
-            return ""
+            return b""
         with self._lock:
             taken = {"counter": self._counters, "gauge": self._gauges}
             self._counters, self._gauges = {}, {}
-        return "".join(
+        return b"".join(
             frame("metrics", name=name, params=value, kind=kind)
             for kind, values in taken.items()
             for name, value in values.items()

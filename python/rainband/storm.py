@@ -120,7 +120,7 @@ class _Input(Tuple):
 class _Adapter:
     """Stands between a Storm component and the SDK. A process has one."""
 
-    def __init__(self, send: Callable[[str, Any, Any, Any, bool], list[int] | None]) -> None:
+    def __init__(self, send: Callable[[bytes, Any, Any, Any, bool], list[int] | None]) -> None:
         self.send = send
         self.held = HeldEmit(send)
         self.thread = get_ident()

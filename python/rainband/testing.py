@@ -58,12 +58,12 @@ class _Loopback(Wire):
         super().__init__(io.BytesIO(), io.BytesIO())
         self._tester = tester
 
-    def write(self, frames: str) -> None:
+    def write(self, *frames: bytes) -> None:
         with self._writing:
-            for text in frames.split(END)[:-1]:
+            for text in b"".join(frames).split(END)[:-1]:
                 self._tester._receive(json.loads(text))
 
-    def ask(self, emit: str) -> list[int]:
+    def ask(self, emit: bytes) -> list[int]:
         self.write(emit)
         return [json.loads(emit.removesuffix(END)).get("task", _RECEIVER_TASK)]
 
@@ -200,10 +200,12 @@ class BoltTester(_Tester):
             self._deliver([[key, value]], kind="expired", comp="tested", stream="", task=_OWN_TASK)
 
     def _deliver(self, tuples: Sequence[Sequence[Any]], **keys: object) -> None:
-        text = "[" + ",".join(f"[{encode_row(values)}]" for values in tuples) + "]"
+        text = b"[[%b]]" % b"],[".join(map(encode_row, tuples))
         ids = range(len(self._inputs) + 1, len(self._inputs) + 1 + len(tuples))
         self._inputs += json.loads(text)
-        if self._transact("batch", first=ids.start, tuples=json.loads(text), **keys):
+        rows = json.loads(text)
+        body = {"values": [row[0] for row in rows]} if set(map(len, rows)) == {1} else {"tuples": rows}
+        if self._transact("batch", first=ids.start, **body, **keys):
             if not self._traits["manual_ack"]:
                 self.acked += self._settle(ids)
             return

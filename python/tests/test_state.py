@@ -94,6 +94,22 @@ class StateTest(unittest.TestCase):
         self.assertIn("a reference kept from an earlier call", tester.failed[0].error)
         self.assertEqual(tester.state, {"k": {"inner": []}})
 
+    def test_a_change_through_the_oldest_of_many_references_fails(self):
+        def process(self, tup):
+            if tup[0] == "change":
+                kept[0].append(1)
+            else:
+                kept.append(self.state.setdefault(tup[0], []))
+
+        kept = []
+        tester = BoltTester(bolt(process=process), state=True)
+        tester.feed(*([n] for n in range(1000)))
+        tester.feed(["change"])
+        self.assertIn("a reference kept from an earlier call", tester.failed[0].error)
+        tester.feed(*([n] for n in range(1000, 5000)))
+        tester.feed([5000])
+        self.assertIn("keeps references to over 4096", tester.errors[-1])
+
     def test_values_that_nobody_kept_are_not_watched(self):
         tester = BoltTester(bolt(process=append), state=True)
         tester.feed(*([n, {"a": []}] for n in range(50)))

@@ -21,36 +21,49 @@ type ID uint64
 
 // Table holds open trees, each with a value of the owner's. The zero value is empty.
 type Table[T any] struct {
-	slots []slot[T]
-	free  []uint32
+	// A slot's value is apart from it, so that an update touches little memory.
+	slots  []slot
+	values []T
+	open   int
+	// next goes round the slots. Trees mostly end in the order in which they began, so memory is used in order.
+	next int
 }
 
-type slot[T any] struct {
+type slot struct {
 	xor        uint64
 	generation uint32
 	open       bool
-	value      T
 }
 
 // Len returns the number of open trees.
-func (t *Table[T]) Len() int { return len(t.slots) - len(t.free) }
+func (t *Table[T]) Len() int { return t.open }
 
 // Open starts a tree with no edges. The caller gives it its first with Update.
 func (t *Table[T]) Open(value T) ID {
-	if len(t.free) == 0 {
-		// A random first generation keeps news meant for a dead worker's table out of this one.
-		t.free = append(t.free, uint32(len(t.slots)))
-		t.slots = append(t.slots, slot[T]{generation: rand.Uint32()})
+	if 8*t.open >= 7*len(t.slots) { // with an eighth free, the search below is short on average
+		t.grow()
 	}
-	index := t.free[len(t.free)-1]
-	t.free = t.free[:len(t.free)-1]
+	for t.next == len(t.slots) || t.slots[t.next].open {
+		t.next = (t.next + 1) % (len(t.slots) + 1)
+	}
+	index := t.next
 	s := &t.slots[index]
-	s.generation++
-	s.xor, s.open, s.value = 0, true, value
+	*s, t.values[index] = slot{generation: s.generation + 1, open: true}, value
+	t.open++
+	t.next++
 	return ID(s.generation)<<32 | ID(index)
 }
 
-func (t *Table[T]) find(id ID) *slot[T] {
+func (t *Table[T]) grow() {
+	t.next = len(t.slots)
+	for range len(t.slots)/4 + 8 {
+		// A random first generation keeps news meant for a dead worker's table out of this one.
+		t.slots = append(t.slots, slot{generation: rand.Uint32()})
+	}
+	t.values = append(t.values, make([]T, len(t.slots)-len(t.values))...)
+}
+
+func (t *Table[T]) find(id ID) *slot {
 	if index := int(uint32(id)); index < len(t.slots) {
 		if s := &t.slots[index]; s.open && s.generation == uint32(id>>32) {
 			return s
@@ -76,8 +89,8 @@ func (t *Table[T]) Remove(id ID) (value T, found bool) {
 	if s == nil {
 		return value, false
 	}
-	value, s.value, s.open = s.value, value, false
-	t.free = append(t.free, uint32(id))
+	value, t.values[uint32(id)], s.open = t.values[uint32(id)], value, false
+	t.open--
 	return value, true
 }
 

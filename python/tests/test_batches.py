@@ -1,0 +1,109 @@
+import random
+import unittest
+
+from rainband import Bolt
+from rainband.testing import BoltTester
+
+
+def start(fields=("value",), conf=None, **members):
+    return BoltTester(type("Sample", (Bolt,), members)(), fields=fields, conf=conf)
+
+
+def odd_values(seed):
+    """Return runs of values that take each way through the encoder."""
+    rng = random.Random(seed)
+    values = []
+    for _ in range(12):
+        alphabet = rng.choice(["ab", 'a"\\],[', "aé雨😀", "a\0\n\x7f\u2028"])
+        longest = rng.choice([3, 200, 900])
+        values += ["".join(rng.choices(alphabet, k=rng.randrange(longest))) for _ in range(rng.randrange(300))]
+        values += rng.choice([[], [], [1], [None, ["a"], {"b": 1.5}]])
+    return values
+
+
+class EncodingTest(unittest.TestCase):
+    def test_every_value_arrives_as_it_was(self):
+        ways = {
+            "emit": {"process": lambda bolt, tup: bolt.emit(tup.values)},
+            "emit in a batch": {"process_batch": lambda bolt, tups: [bolt.emit(tup.values) for tup in tups]},
+            "emit_each": {"process_batch": lambda bolt, tups: bolt.emit_each(tups.column("value"))},
+        }
+        for seed in range(8):
+            rows = [[value] for value in odd_values(seed)]
+            for name, members in ways.items():
+                with self.subTest(name, seed=seed):
+                    bolt = start(**members)
+                    for at in range(0, len(rows), 400):
+                        bolt.feed(*rows[at : at + 400])
+                    self.assertEqual(bolt.values(), rows)
+
+    def test_short_strings_never_add_up_to_a_message_over_the_limit(self):
+        limit, sizes = 1 << 16, []
+        bolt = start(
+            conf={"rainband.message.max.bytes": limit},
+            process=lambda bolt, _: [bolt.emit(["\x01" * 127]) for _ in range(2000)],
+        )
+        write = bolt._runner.wire.write
+        bolt._runner.wire.write = lambda *frames: (sizes.extend(map(len, frames)), write(*frames))
+        bolt.feed(["go"])
+        self.assertEqual(len(bolt.values()), 2000)
+        self.assertLess(max(sizes), limit)
+
+
+class EmitEachTest(unittest.TestCase):
+    def test_tuples_are_anchored_to_the_input_and_keep_their_order(self):
+        def process(bolt, tup):
+            bolt.emit(["<"])
+            bolt.emit_each(tup[0].split())
+            bolt.emit_each(iter([len(tup[0])]), stream="lengths")
+
+        bolt = start(process=process)
+        bolt.feed(["a b"], [""], ["c"])
+        self.assertEqual(
+            [(each.values[0], each.anchors[0][0]) for each in bolt.emitted],
+            [
+                ("<", "a b"),
+                ("a", "a b"),
+                ("b", "a b"),
+                (3, "a b"),
+                ("<", ""),
+                (0, ""),
+                ("<", "c"),
+                ("c", "c"),
+                (1, "c"),
+            ],
+        )
+        self.assertEqual(bolt.values("lengths"), [[3], [0], [1]])
+
+    def test_a_bad_value_fails_its_input_alone(self):
+        given = {"good": ["a"], "surrogate": ["b", "\ud800"], "text": "abc"}
+        bolt = start(process=lambda bolt, tup: bolt.emit_each(given[tup[0]]))
+        bolt.feed(["surrogate"], ["good"], ["text"])
+        self.assertEqual(bolt.values(), [["a"]])
+        self.assertIn("lone surrogate", bolt.failed[0].error)
+        self.assertIn("takes a list of values, not str", bolt.failed[1].error)
+
+
+class InputTest(unittest.TestCase):
+    def test_a_batch_gives_columns_and_tuples(self):
+        for fields, rows in (("a",), [[1], [[2]]]), (("b", "a"), [[0, 1], [0, [2]]]):
+            seen = []
+            start(fields, process_batch=lambda _, tups, seen=seen: seen.append(tups)).feed(*rows)
+            (tups,) = seen
+            self.assertEqual((tups.column("a"), tups.column(-1), len(tups)), ([1, [2]], [1, [2]], 2))
+            self.assertEqual([tup.values for tup in tups], rows)
+            self.assertEqual(tups[1:], [tups[-1]])
+            self.assertRaisesRegex(KeyError, "no field 'c'", tups.column, "c")
+            self.assertRaises(IndexError, tups.column, 2)
+
+    def test_a_tuple_that_is_kept_stays_as_it_was(self):
+        kept, lists = [], []
+
+        def process(_, tup):
+            lists.append(tup.values)
+            if tup[0] % 3 == 0:
+                kept.append(tup)
+
+        start(process=process).feed(*([n] for n in range(8)))
+        self.assertEqual([(tup.id, tup.values) for tup in kept], [(1, [0]), (4, [3]), (7, [6])])
+        self.assertEqual(lists, [[n] for n in range(8)])
