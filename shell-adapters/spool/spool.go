@@ -42,6 +42,7 @@ type spool struct {
 	// the segment of an earlier life, whose end may be torn.
 	current *os.File
 	named   bool // the name of current is on disk
+	later   syncer
 }
 
 type segment struct{ first, size int64 }
@@ -55,7 +56,7 @@ func openSpool(ctx context.Context, dir string) (*spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &spool{folder: folder}
+	s := &spool{folder: folder, later: syncer{sync: (*os.File).Sync}}
 	if err = s.lock(ctx); err == nil {
 		err = s.load()
 	}
@@ -155,7 +156,8 @@ func (s *spool) read(of segment) ([]frame, error) {
 	return decodeFrames(data, of.first), err
 }
 
-// add numbers frames and stores them, or after an error none of them. With sync they survive a power failure.
+// add numbers frames and stores them, or after an error none of them. With sync they survive a power
+// failure at once, and otherwise within about syncDelay.
 func (s *spool) add(frames []frame, sync bool) error {
 	if s.current == nil {
 		next := segment{first: s.end}
@@ -183,8 +185,11 @@ func (s *spool) add(frames []frame, sync bool) error {
 }
 
 func (s *spool) write(data []byte, sync bool) error {
-	if _, err := s.current.Write(data); err != nil || !sync {
+	if _, err := s.current.Write(data); err != nil {
 		return err
+	}
+	if !sync {
+		return s.later.add(s.current.Name())
 	}
 	if err := s.current.Sync(); err != nil || s.named {
 		return err
@@ -255,5 +260,5 @@ func (s *spool) from(next int64) (frames []frame, after int64, err error) {
 func (s *spool) close() error {
 	s.seal()
 	// A child between fork and exec shares the descriptor, so closing alone may not unlock.
-	return errors.Join(syscall.Flock(int(s.folder.Fd()), syscall.LOCK_UN), s.folder.Close())
+	return errors.Join(s.later.close(), syscall.Flock(int(s.folder.Fd()), syscall.LOCK_UN), s.folder.Close())
 }

@@ -46,20 +46,25 @@ func TestAnUntrackedSpoutIsSlowedToItsBolt(t *testing.T) {
 }
 
 func TestAQuickBoltDoesNotPileUpWorkForASlowOne(t *testing.T) {
-	p := project(t, readingLines+`bolts:
+	t.Parallel()
+	for _, guarantee := range []string{"at-least-once", "exactly-once", "at-most-once"} {
+		t.Run(guarantee, func(t *testing.T) {
+			p := project(t, "guarantee: "+guarantee+"\n"+readingLines+`bolts:
   quick: {pipe: cat, inputs: [source], outputs: [n]}
   work: {run: python3 work.py, inputs: [quick], outputs: [n]}
   print: {use: stdout, inputs: [work]}
 `, passing("if not os.path.exists('go'): time.sleep(0.1)"))
-	p.Write("input.txt", asLines(upTo(100_000)))
-	run := p.Start("run")
-	run.WaitForOutput(`{"n":20}`)
-	run.Signal(interrupt)
-	run.WaitForOutput("draining")
-	done := len(printed(t, run.Stdout()))
-	p.Write("go", "")
-	if left := len(printed(t, run.Wait().WantStatus(0).Stdout)) - done; left > 1000 {
-		t.Errorf("%d tuples were left to drain, at ten a second", left)
+			p.Write("input.txt", asLines(upTo(100_000)))
+			run := p.Start("run")
+			run.WaitForOutput(`{"n":20}`)
+			run.Signal(interrupt)
+			run.WaitForOutput("draining")
+			done := len(printed(t, run.Stdout()))
+			p.Write("go", "")
+			if left := len(printed(t, run.Wait().WantStatus(0).Stdout)) - done; left > 1000 {
+				t.Errorf("%d tuples were left to drain, at ten a second", left)
+			}
+		})
 	}
 }
 

@@ -97,6 +97,8 @@ func parseCount(text string) (int, error) {
 	return count, nil
 }
 
+const splitTotalsUsage = "go on even if a bolt without state then gives totals of only the rest of the input in its finish"
+
 // change is a request to Nimbus, and whether to stay for its outcome.
 type change struct {
 	api.Request
@@ -107,6 +109,9 @@ func (c *change) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&c.detach, "detach", false, "return once Nimbus has saved the request")
 	if c.Kind == cluster.Submit {
 		return
+	}
+	if c.Kind != cluster.Kill {
+		command.Flags().BoolVar(&c.SplitTotals, "split-totals", false, splitTotalsUsage)
 	}
 	usage := "drain for at most `SECS` (default: until nothing has moved for the message timeout)"
 	command.Flags().FuncP("wait", "w", usage, func(text string) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,12 @@ import (
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/terminal"
+)
+
+const (
+	// startPatience lets a command follow `rainband dev &` at once, before there is a listener or even a credential.
+	startPatience  = 2 * time.Second
+	credentialPoll = 20 * time.Millisecond
 )
 
 // clientAction is the work of a command that talks to Nimbus.
@@ -30,7 +37,7 @@ func (f *daemonFlags) withClient(action clientAction) func(*cobra.Command, []str
 		if err != nil {
 			return err
 		}
-		client, _, err := dialNimbus(conf)
+		client, err := awaitNimbus(conf)
 		if err != nil {
 			return err
 		}
@@ -53,6 +60,18 @@ func (f *daemonFlags) clientConf() (config.Values, error) {
 	}
 	login, err := readLogin()
 	return config.Merge(settings.Machine, login, settings.Flags), err
+}
+
+func awaitNimbus(conf config.Values) (*api.Client, error) {
+	for began := time.Now(); ; time.Sleep(credentialPoll) {
+		client, _, err := dialNimbus(conf)
+		if err == nil {
+			client.StartPatience = startPatience
+		}
+		if !errors.Is(err, auth.ErrMissing) || time.Since(began) >= startPatience {
+			return client, err
+		}
+	}
 }
 
 func dialNimbus(conf config.Values) (*api.Client, *auth.Credential, error) {

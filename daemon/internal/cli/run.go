@@ -50,6 +50,7 @@ Exit status: 0 on success, 3 if records were dead-lettered, 2 on a bad topology,
 	command.Flags().DurationVar(&flags.limits.runFor, "for", 0, "drain and stop after this long")
 	command.Flags().StringVar(&flags.storage.deadLetters, "dead-letters", "", "append dead letters to `FILE` and not to a new file under ~/.rainband")
 	command.Flags().StringVar(&flags.storage.dataDir, "data-dir", "", "keep state and positions in `DIR`, and resume from what is there")
+	command.Flags().BoolVar(&flags.storage.splitTotals, "split-totals", false, splitTotalsUsage)
 	command.Flags().BoolVarP(&flags.quiet, "quiet", "q", false, "show no progress and no summary")
 	command.Flags().BoolVar(&flags.wantUI, "ui", false, "serve the web UI while it runs, and print a link to it")
 	command.Flags().BoolVar(&flags.watch, "watch", false, "start again whenever the code in its folder changes")

@@ -26,8 +26,10 @@ type runStorage struct {
 	deadLetters string
 	// browsable keeps dead letters in a store even if nothing else needs one.
 	browsable bool
-	db        *store.DB // nil if there is nothing to save
-	undo      []func() error
+	// splitTotals resumes although `finish` will then see only the rest of the input.
+	splitTotals bool
+	db          *store.DB // nil if there is nothing to save
+	undo        []func() error
 }
 
 // open fills in the worker's options. The caller must close the storage, even after an error.
@@ -58,7 +60,10 @@ func (s *runStorage) open(ctx context.Context, options *worker.Options) (err err
 	s.undo = append(s.undo, s.db.Close)
 	letters.db, letters.Store = s.db, s.db.Topology(top.Name, 0)
 	if saves {
-		options.Keeper, options.Store = 1, letters
+		options.Keeper, options.Store, options.SplitTotals = 1, letters, worker.RefuseSplit
+	}
+	if s.splitTotals {
+		options.SplitTotals = worker.AcceptSplit
 	}
 	return nil
 }
@@ -134,6 +139,11 @@ func (s *runStore) Commit(ctx context.Context, commit *checkpoint.Commit) error 
 		return component.FatalError{Err: err}
 	}
 	return nil
+}
+
+// Keys is asked only under exactly-once, where there is always a database.
+func (s *runStore) Keys() (map[string]bool, error) {
+	return s.db.LetterKeys(context.Background(), s.name)
 }
 
 func (s *runStore) Add(letters []deadletter.Letter) error {

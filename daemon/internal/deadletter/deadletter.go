@@ -28,6 +28,8 @@ type Letter struct {
 	Raw      []byte `json:"raw,omitempty"`
 	Attempts int    `json:"attempts"`
 	Cause    string `json:"cause"`
+	// Key names a row that an exactly-once sink rejected, so that it is kept once however often it is offered.
+	Key string `json:"key,omitempty"`
 }
 
 // File appends letters to a JSON Lines file, which it creates when the first one comes.

@@ -54,6 +54,9 @@ func (n *Nimbus) beginChange(m *monitor, r *http.Request) error {
 			return err
 		}
 	}
+	if err := m.checkTotals(r.Context(), m.view().states[name], request); err != nil {
+		return err
+	}
 	return m.change(name, func(state lifecycle.State) (lifecycle.State, error) {
 		if state.Knows(request.ID) {
 			return state, nil

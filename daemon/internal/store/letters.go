@@ -122,6 +122,22 @@ func (db *DB) Letters(ctx context.Context, topology string, query LetterQuery) (
 	return page, err
 }
 
+// LetterKeys returns the set of [deadletter.Letter.Key] of a topology's letters.
+func (db *DB) LetterKeys(ctx context.Context, topology string) (map[string]bool, error) {
+	keys := map[string]bool{}
+	for query := (LetterQuery{}); ; {
+		page, err := db.Letters(ctx, topology, query)
+		for i := range page.Letters {
+			if query.After = page.Letters[i].Number; page.Letters[i].Key != "" {
+				keys[page.Letters[i].Key] = true
+			}
+		}
+		if err != nil || !page.More {
+			return keys, err
+		}
+	}
+}
+
 // RemoveLetters deletes letters, and says how many there were.
 func (db *DB) RemoveLetters(ctx context.Context, topology string, query LetterQuery) (int, error) {
 	return db.changeLetters(ctx, `DELETE FROM rainband_letters`, topology, query)

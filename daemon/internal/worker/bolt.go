@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -27,16 +26,17 @@ type boltTask struct {
 	unsaved news
 	// volatile says that the store has been told of totals that are only in the bolt's memory.
 	volatile bool
-	sink     sink
+	// split says that it has finished with only a part of its input, which the store is to remember.
+	split bool
+	sink  sink
 }
 
 func newBoltTask(t *task, restored *checkpoint.Restore) (*boltTask, error) {
-	if slices.ContainsFunc(restored.Tasks, func(row checkpoint.Task) bool {
-		return row.Volatile && (row.Index == t.info.Index || row.Count != t.info.Count)
-	}) {
-		return nil, lostTotals(errors.New("its worker stopped"))
+	volatile, err := t.inheritTotals(restored.Tasks)
+	if err != nil {
+		return nil, err
 	}
-	b := &boltTask{sink: sink{storeID: restored.StoreID, committed: restored.Outputs}}
+	b := &boltTask{volatile: volatile, sink: sink{storeID: restored.StoreID, committed: restored.Outputs, resumed: len(restored.Outputs) > 0}}
 	var keys, pieces []checkpoint.Entry
 	if keys = restored.Entries; t.spec.Window != nil {
 		pieces = slices.DeleteFunc(slices.Clone(keys), func(e checkpoint.Entry) bool { return e.Space != checkpoint.WindowSpace })
@@ -48,7 +48,6 @@ func newBoltTask(t *task, restored *checkpoint.Restore) (*boltTask, error) {
 		}
 		b.state = state.New(spec.TTL, keys)
 	}
-	var err error
 	if spec := t.spec.Window; spec != nil {
 		b.windows, err = window.New(*spec, t.windowSources(), t.info.Index, t.info.Count, pieces, time.Now())
 	}
@@ -212,10 +211,6 @@ func (b *boltLife) inHand() (int, bool) {
 	calling := len(b.calls) > 0 && (b.calls[0].kind != tickCall || b.passed.Load() != 0)
 	return b.held.tuples, calling || b.held.tuples > 0 || !b.unsaved.empty() || len(b.sink.committed) > 0
 }
-
-// holdsTotals reports whether the bolt is one whose memory alone holds what `finish` will emit.
-func (b *boltLife) holdsTotals() bool { return b.traits.Finish && !b.finished && b.state == nil }
-func (b *boltLife) keepsTotals() bool { return b.holdsTotals() && b.ackedAny }
 
 // wrapUp fails what a life leaves unsettled, and returns the error that it ends with.
 func (b *boltLife) wrapUp(err error) error {

@@ -72,9 +72,9 @@ func (p *planner) passOn() step {
 	if !settled && !marker.Ends() && p.postponesBarrier() {
 		marker, settled = checkpoint.Unsettled, true
 	}
-	finishes := marker == checkpoint.Final || (marker == checkpoint.Suspend && p.state == nil)
 	switch {
-	case finishes && p.traits.Finish && !p.finished && (settled || p.held.tuples > 0):
+	case p.finishesAt(marker) && (settled || p.held.tuples > 0):
+		p.split = marker == checkpoint.Suspend && p.flow.options.SplitTotals != 0
 		id := p.openCall(finishCall, nil, p.time)
 		return func() error { return p.bolt.Finish(id) }
 	case !settled || p.held.tuples > 0:

@@ -31,7 +31,7 @@ func (b *boltLife) checkpointPart(marker checkpoint.Marker) (*checkpoint.Part, f
 	}
 	b.outcomes.PassedBarrier()
 	part := b.changes()
-	part.Task.Volatile = b.keepsTotals()
+	part.Task.Volatile = b.keepsTotals() || b.split
 	output := b.sink.gathered
 	b.sink.gathered, part.Output = nil, output
 	return part, func(sequence uint64) {
@@ -52,7 +52,7 @@ func (b *boltLife) hasUnsaved() bool {
 		return b.passed.Load() != 0 && len(b.sink.published) > 0
 	}
 	return !b.unsaved.empty() || (b.state != nil && b.state.Changed()) || (b.windows != nil && b.windows.Changed()) ||
-		(b.volatile && b.finished)
+		(b.volatile && b.totalsAreOut())
 }
 
 // awaitsSave reports whether a save is waiting for the task's own records to settle. A window that has
@@ -65,7 +65,7 @@ func (p *planner) saveAlone() step {
 	if !p.hasUnsaved() || p.saving() || !p.due(p.saver.nextSolo) || p.records > 0 {
 		return nil
 	}
-	p.volatile = p.volatile && !p.finished
+	p.volatile = p.volatile && !p.totalsAreOut()
 	part, acks := p.changes(), p.unsaved
 	part.Task.Volatile, p.unsaved = p.volatile, news{}
 	p.save(part, true, func(uint64) {

@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"rainband/daemon/internal/deadletter"
 	"rainband/daemon/internal/worker/checkpoint"
@@ -21,6 +22,11 @@ type sink struct {
 	gathered encoder
 	// committed waits to be published, and published for the store to forget it.
 	committed, published []checkpoint.Output
+	// rejected is the keys of the dead letters of outputs that may be published again. resumed says that
+	// those of an earlier worker or epoch have yet to be read. rejectMu guards both.
+	rejectMu sync.Mutex
+	rejected map[string]bool
+	resumed  bool
 }
 
 func (p *planner) gatherOutput() step {
@@ -64,16 +70,47 @@ func (p *planner) publish() step {
 		output.Data, p.ackedAny = nil, true
 		p.sink.committed[0] = output
 		p.sink.committed, p.sink.published = p.sink.committed[1:], append(p.sink.published, output)
+		if len(p.sink.committed) == 0 {
+			p.sink.rejectMu.Lock()
+			p.sink.rejected, p.sink.resumed = nil, false
+			p.sink.rejectMu.Unlock()
+		}
 		return nil
 	}
 }
 
+// writeOnce keeps the letter of a rejected row, unless an earlier attempt to publish its output did. It cannot wait
+// for a checkpoint: once the destination has the output, no later attempt meets the row again.
+func (b *boltLife) writeOnce(letter deadletter.Letter) (err error) {
+	s := &b.sink
+	s.rejectMu.Lock()
+	defer s.rejectMu.Unlock()
+	if s.resumed {
+		if s.rejected, err = b.flow.options.DeadLetters.Keys(); err != nil {
+			return err
+		}
+		s.resumed = false
+	}
+	if s.rejected[letter.Key] {
+		return nil
+	}
+	if s.rejected == nil {
+		s.rejected = map[string]bool{}
+	}
+	err = b.writeLetters([]deadletter.Letter{letter})
+	s.rejected[letter.Key] = err == nil
+	return err
+}
+
 func (b *boltLife) publication(output checkpoint.Output) (component.Publication, error) {
+	writer := fmt.Sprintf("%s/%.128s/%d", b.sink.storeID, output.Component, output.Index)
 	publication := component.Publication{
-		Writer: fmt.Sprintf("%s/%.128s/%d", b.sink.storeID, output.Component, output.Index), Sequence: output.Sequence,
+		Writer: writer, Sequence: output.Sequence,
 		Reject: func(batch component.Batch, index int, cause error) error {
+			letter := b.letterFor(batch.Component, batch.Stream, batch.Tuples.At(index), cause)
+			letter.Key = fmt.Sprintf("%s/%d/%d", writer, output.Sequence, batch.First+component.TupleID(index))
 			b.report(cause)
-			return b.writeLetters([]deadletter.Letter{b.letterFor(batch.Component, batch.Stream, batch.Tuples.At(index), cause)})
+			return b.writeOnce(letter)
 		},
 	}
 	if b.publisher == nil {

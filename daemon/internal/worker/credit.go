@@ -85,6 +85,12 @@ func (a *account) full() bool {
 	return a.used.bytes >= a.limit.bytes || a.used.tuples >= a.limit.tuples
 }
 
+func (a *account) slowAndFull() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.limit.tuples <= slowQueue && a.used.tuples >= a.limit.tuples
+}
+
 func (a *account) unused() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()

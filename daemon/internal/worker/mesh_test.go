@@ -141,6 +141,8 @@ func (m *mesh) carry(ctx context.Context, l *meshLink) {
 // noLetters fails the test on any dead letter.
 type noLetters struct{ t *testing.T }
 
+func (noLetters) Keys() (map[string]bool, error) { return map[string]bool{}, nil }
+
 func (n noLetters) Add(letters []deadletter.Letter) error {
 	n.t.Errorf("dead letters: %+v", letters)
 	return nil

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -13,6 +14,11 @@ const (
 	// Beyond that it gets a turn every paceStep, or looks again every pacePause while a queue is full.
 	paceStep  = time.Millisecond
 	pacePause = 20 * time.Millisecond
+	// A task whose queue is limited to slowQueue tuples is slow, or has only just started.
+	slowQueue = 64
+	// Without trees, a spout that such a queue has stopped for slowHold starts again at firstBurst tuples a step.
+	slowHold   = 100 * time.Millisecond
+	firstBurst = 4
 )
 
 // pacer keeps a spout from running far ahead of a slow bolt. Credit alone lets every quick bolt in
@@ -28,6 +34,10 @@ type pacer struct {
 	ackedBefore, ackedLately uint64
 	// heldBack says that this turn was refused for a full queue.
 	heldBack bool
+
+	// Without trees: heldSince is when a slow queue began to stop the spout, and burst is what a step allows, or zero for any.
+	heldSince time.Time
+	burst     int
 }
 
 func newPacer(t *task) *pacer {
@@ -41,6 +51,9 @@ func newPacer(t *task) *pacer {
 			reached = append(reached, edge.To)
 			for _, id := range t.flow.top.Component(edge.To).TaskIDs() {
 				p.queues = append(p.queues, &t.flow.credit[id][0])
+				if t.flow.exactlyOnce {
+					p.queues = append(p.queues, &t.flow.credit[id][1])
+				}
 			}
 		}
 	}
@@ -50,7 +63,7 @@ func newPacer(t *task) *pacer {
 // admit returns how many of want records the spout may emit now. If none, it says when to ask again.
 func (p *pacer) admit(want int, now time.Time) (allowed int, retry time.Time) {
 	if !p.task.flow.tracking {
-		return want, retry
+		return p.admitUntracked(want, now)
 	}
 	acked := p.task.acked.Load()
 	if elapsed := now.Sub(p.periodStart); elapsed >= pacePeriod {
@@ -69,4 +82,28 @@ func (p *pacer) admit(want int, now time.Time) (allowed int, retry time.Time) {
 	}
 	p.nextStep = now.Add(paceStep)
 	return min(want, pending/4), retry
+}
+
+// admitUntracked has no acks to go by, so it stops for a slow task's queue alone.
+func (p *pacer) admitUntracked(want int, now time.Time) (allowed int, retry time.Time) {
+	switch {
+	case now.Before(p.nextStep) && p.burst == 0:
+		return want, retry
+	case now.Before(p.nextStep):
+		return 0, p.nextStep
+	case slices.ContainsFunc(p.queues, (*account).slowAndFull):
+		p.heldBack, p.heldSince = true, cmp.Or(p.heldSince, now)
+		held := now.Sub(p.heldSince)
+		if held >= slowHold {
+			p.burst = firstBurst
+		}
+		return 0, now.Add(min(paceStep/8+held/4, pacePause))
+	}
+	p.heldSince, p.nextStep = time.Time{}, now.Add(paceStep)
+	if p.burst == 0 || p.burst >= maxSpoutBatch {
+		p.burst = 0
+		return want, retry
+	}
+	p.burst += p.burst / 4
+	return min(want, p.burst), retry
 }

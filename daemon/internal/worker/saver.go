@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -200,8 +199,4 @@ func positionsOf(rows []checkpoint.Task) []component.Position {
 		}
 	}
 	return positions
-}
-
-func lostTotals(how error) error {
-	return component.FatalError{Err: fmt.Errorf("it keeps totals for `finish` in memory, and they were lost when %w; `state: true` would keep them", how)}
 }

@@ -27,6 +27,8 @@ type Factory interface {
 // DeadLetters keeps the records that were given up on. Add returns once they are durable.
 type DeadLetters interface {
 	Add(letters []deadletter.Letter) error
+	// Keys returns the set of [deadletter.Letter.Key] of those that are kept.
+	Keys() (map[string]bool, error)
 }
 
 // Options describes a worker.
@@ -55,7 +57,19 @@ type Options struct {
 	GiveUp bool
 	// Bundled says that Dir belongs to this version of the topology alone, as on a cluster.
 	Bundled bool
+	// SplitTotals is for a run that resumes. On a cluster Nimbus decides, before anything drains.
+	SplitTotals SplitTotals
 }
+
+// SplitTotals says whether to resume when a bolt without state has already given out, or lost, its totals
+// of the input so far. With the zero value, totals that were given out are forgotten.
+type SplitTotals uint8
+
+// The answers.
+const (
+	RefuseSplit SplitTotals = iota + 1
+	AcceptSplit
+)
 
 // UnfitError says that a component cannot do what its topology asks of it. It is fatal.
 type UnfitError struct{ Reason string }

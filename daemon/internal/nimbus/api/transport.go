@@ -47,6 +47,8 @@ type Client struct {
 	reached bool
 	// OnDelay, if set, is told once per call why it is taking long.
 	OnDelay func(why string)
+	// StartPatience is how long to allow for a Nimbus that is only just starting.
+	StartPatience time.Duration
 }
 
 // NewClient returns a client that starts from the seeds, each a host and port.
@@ -78,7 +80,7 @@ type round struct {
 func (c *Client) do(ctx context.Context, request call) (io.ReadCloser, error) {
 	began, told, uncertain := time.Now(), false, false
 	for {
-		var tried round
+		tried := round{patience: c.StartPatience}
 		body, err := c.tryAll(ctx, request, &tried)
 		if body != nil || err != nil {
 			return body, err

@@ -43,6 +43,8 @@ type Request struct {
 	Inactive bool             `json:"inactive,omitempty"`
 	// DropState, in a submit or an update, names components whose saved state or position is to be deleted.
 	DropState []string `json:"drop_state,omitempty"`
+	// SplitTotals lets an update or a rebalance drain a bolt that holds totals for `finish`.
+	SplitTotals bool `json:"split_totals,omitempty"`
 	// Workers and Executors, by component, are for a rebalance. What is unset stays as it is.
 	Workers   int            `json:"workers,omitempty"`
 	Executors map[string]int `json:"executors,omitempty"`

@@ -80,12 +80,17 @@ func (s *Storage) open() (_ *store.DB, err error) {
 	return s.db, err
 }
 
-// Add keeps trying, so that a store that is down or full holds the topology up and loses nothing.
+// Add is [worker.DeadLetters.Add].
 func (s *Storage) Add(letters []deadletter.Letter) error {
+	return s.persist(func(db *store.DB, name string) error { return db.AddLetters(s.stop, name, letters) })
+}
+
+// persist keeps trying, so that a store that is down or full holds the topology up and loses nothing.
+func (s *Storage) persist(call func(db *store.DB, topology string) error) error {
 	for told := false; ; told = true {
 		db, err := s.open()
 		if err == nil {
-			err = db.AddLetters(s.stop, s.spec.Assignment.Version.Topology.Name, letters)
+			err = call(db, s.spec.Assignment.Version.Topology.Name)
 		}
 		if _, fatal := errors.AsType[component.FatalError](err); err == nil || fatal || s.stop.Err() != nil {
 			return err
@@ -98,6 +103,15 @@ func (s *Storage) Add(letters []deadletter.Letter) error {
 		case <-s.stop.Done():
 		}
 	}
+}
+
+// Keys is [worker.DeadLetters.Keys].
+func (s *Storage) Keys() (keys map[string]bool, err error) {
+	err = s.persist(func(db *store.DB, name string) (err error) {
+		keys, err = db.LetterKeys(s.stop, name)
+		return err
+	})
+	return keys, err
 }
 
 // Inject takes a JSON array of dead letters, and answers as a [store.Sender] does.
