@@ -112,7 +112,7 @@ func TestOnlyMembersGetIn(t *testing.T) {
 	if _, err := stranger.Dial(t.Context(), address); !errors.Is(err, ErrWrong) || !strings.Contains(err.Error(), stranger.Path) {
 		t.Errorf("a stranger's error is %v", err)
 	}
-	if _, err := member.Listen(address); err == nil || !strings.Contains(err.Error(), "already in use") {
+	if _, err := member.Listen(address, slog.New(slog.DiscardHandler)); err == nil || !strings.Contains(err.Error(), "already in use") {
 		t.Errorf("a taken port gave %v", err)
 	}
 }
