@@ -87,7 +87,7 @@ func (b *batchedBolt) settle(m *message) error {
 		b.out.Reject(m.cause(), ids...)
 	case "extend":
 		const longest = 365 * 24 * 3600
-		b.out.Extend(time.Duration(min(m.Secs, longest)*float64(time.Second)), ids...)
+		b.out.Extend(time.Duration(min(max(m.Secs, 0), longest)*float64(time.Second)), ids...)
 	}
 	return nil
 }

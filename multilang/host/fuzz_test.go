@@ -141,7 +141,8 @@ func FuzzTheBatchedGearKeepsTheWorkersContract(f *testing.F) {
 	seeds := []string{
 		`{"command":"emit","first":1,"counts":[2,0,1],"tuples":[["a"],[2],[{}]]}`, `{"command":"emit","first":1,"counts":[2],"values":["a",[1]]}`,
 		`{"command":"emit","anchors":[1,2],"need_task_ids":true,"ids":["é",null],"tuples":[[1],[2]]}`, atAnyTime,
-		`{"command":"extend","secs":1.5,"ids":[1]}`, `{"command":"reject","error":"why","ids":[1,2]}`,
+		`{"command":"extend","secs":1.5,"ids":[1]}`, `{"command":"extend","secs":-1e300}`,
+		`{"command":"reject","error":"why","ids":[1,2]}`,
 		`{"command":"state","tuples":[["k",1]]}` + protocol.Terminator + `{"command":"done","call":1,"end":true,"position":{"at":1}}`,
 	}
 	fuzzGears(f, seeds,

@@ -60,7 +60,7 @@ func appendInt(into, text []byte) ([]byte, error) {
 func appendFloat(into, text []byte) ([]byte, error) {
 	spelling := bytes.TrimSpace(text)
 	number, err := strconv.ParseFloat(string(spelling), 64)
-	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) || bytes.IndexByte(spelling, '_') >= 0 { // Go reads 2024_01 as a number
 		return nil, notA("a finite float", text)
 	}
 	if !json.Valid(spelling) {

@@ -76,7 +76,7 @@ func means(typeName, text string, value any) bool {
 	case "float":
 		want, _ := strconv.ParseFloat(trimmed, 64)
 		got, err := number.Float64()
-		return err == nil && got == want && strings.ContainsAny(string(number), ".eE") && !strings.ContainsAny(text, "xX_")
+		return err == nil && got == want && strings.ContainsAny(string(number), ".eE") && !strings.Contains(text, "_")
 	case "bool":
 		return value == strings.ContainsAny(trimmed[:1], "1tT")
 	case "json":
