@@ -28,6 +28,7 @@ _MAX_MESSAGE_BYTES = 64 << 20
 _BUFFER_BYTES = 1 << 15  # a few thousand small tuples
 _ERROR_CHARS = 1 << 14
 _GC_ALLOCATIONS = 20_000
+_REUSED_BYTES = 8 << 20
 
 
 class Runner:
@@ -146,6 +147,8 @@ def run_child(component: Component) -> None:
 def _live(component: Component, wire: Wire) -> None:
     # A batch is thousands of short-lived lists, which the default threshold would scan in vain.
     gc.set_threshold(max(gc.get_threshold()[0], _GC_ALLOCATIONS))
+    # Once glibc has seen a block of this size freed, it reuses smaller ones rather than mapping each afresh.
+    bytes(_REUSED_BYTES)
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)  # or one long integer would make its whole batch unreadable
     runner = component._rainband_attach(wire, wire.next_call())

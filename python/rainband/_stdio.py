@@ -26,7 +26,7 @@ def reserve() -> tuple[BinaryIO, BinaryIO]:
 
     Afterwards descriptor 0 is empty and descriptor 1 leads to stderr, and so to the log.
     """
-    reader = io.BufferedReader(io.FileIO(os.dup(0), "r"), 1 << 16)
+    reader = io.FileIO(os.dup(0), "r")
     writer = io.BufferedWriter(io.FileIO(os.dup(1), "w"))
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     Message = dict[str, Any]
 
 END = b"\nend\n"
+_READ_BYTES = 1 << 19
 
 
 class HostGone(BaseException):
@@ -43,10 +44,14 @@ def route_keys(stream: str | None, task: int | None) -> str:
 
 
 class Wire:
-    """Any thread may use this. Whichever is waiting does the reading, for itself and the others."""
+    """Any thread may use this. Whichever is waiting does the reading, for itself and the others.
+
+    The reader is unbuffered, so that it returns what has arrived.
+    """
 
     def __init__(self, reader: BinaryIO, writer: BinaryIO) -> None:
         self._reader = reader
+        self._unread = bytearray()  # belongs to the thread that is reading
         self._writer = writer
         self._writing = threading.RLock()
         self._taking_call = threading.Lock()
@@ -97,10 +102,15 @@ class Wire:
                     self._arrived.notify_all()
 
     def _read(self) -> Message:
-        line = self._reader.readline()
-        if not self._reader.readline():  # the line "end"
-            raise HostGone
-        message: Message = json.loads(line.decode())
+        unread, searched = self._unread, 0
+        while (end := unread.find(b"\n", searched)) < 0 or len(unread) < end + len(END):
+            searched = len(unread) if end < 0 else end
+            if not (more := self._reader.read(_READ_BYTES)):  # readline looks at one byte at a time
+                raise HostGone
+            unread += more
+        text = str(memoryview(unread)[:end], "utf-8")
+        del unread[: end + len(END)]
+        message: Message = json.loads(text)
         return message
 
     def _file(self, message: Message) -> None:

@@ -38,6 +38,7 @@ func (f factory) builtins() []component.Builtin {
 
 // workerOptions prepares this machine to run a topology from dir: SDKs unpacked and dependencies installed.
 func workerOptions(ctx context.Context, top *topology.Topology, dir string, log *slog.Logger) (worker.Options, error) {
+	heapFloor()
 	withSDKs := sdkpath.Env
 	if top.Shims {
 		withSDKs = sdkpath.ShimsEnv

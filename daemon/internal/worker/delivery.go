@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"slices"
 	"sort"
 	"time"
 
@@ -60,6 +61,9 @@ func (d *delivery) spanOf(position int) int {
 // ack settles the unsettled tuples from up to to, and returns how many there were. A span's edge,
 // with those of everything anchored to it, is reported when its last tuple is acked.
 func (d *delivery) ack(from, to int, told *news) (count int) {
+	if to-from > 1 && d.spans[0].root.task != 0 {
+		told.updates = slices.Grow(told.updates, min(to-from, len(d.spans)))
+	}
 	for from < to {
 		i := d.spanOf(from)
 		var newly int32

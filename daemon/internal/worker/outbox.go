@@ -161,9 +161,10 @@ func (o *outbox) put(l *lane, s *stream, tuples *component.Tuples, from, to int,
 
 func (o *outbox) startBatch(l *lane, s *stream, c care) *batch {
 	b := &batch{label: label{from: o.from, stream: s.name, care: c}}
-	if l.filling == nil {
-		b.tuples.Grow(l.last.tuples, min(l.last.bytes, maxBatchBytes))
-		b.spans = make([]span, 0, l.lastSpans)
+	if l.filling == nil || l.filling.tuples.Size() >= maxBatchBytes {
+		spare := func(last int) int { return last + last/8 } // or half of all batches would be copied to grow
+		b.tuples.Grow(spare(l.last.tuples), spare(min(l.last.bytes, maxBatchBytes)))
+		b.spans = make([]span, 0, spare(l.lastSpans))
 	}
 	l.filling = b
 	o.parcels = append(o.parcels, parcel{l, b})
@@ -174,7 +175,7 @@ func (o *outbox) startBatch(l *lane, s *stream, c care) *batch {
 func (o *outbox) take() []parcel {
 	parcels := o.parcels
 	o.parcels = nil
-	for _, p := range parcels {
+	for _, p := range slices.Backward(parcels) { // a lane's first batch is the fullest
 		p.lane.filling, p.lane.last, p.lane.lastSpans = nil, p.batch.cost(), len(p.batch.spans)
 	}
 	return parcels
