@@ -53,7 +53,7 @@ type Client struct {
 
 // NewClient returns a client that starts from the seeds, each a host and port.
 func NewClient(credential *auth.Credential, seeds []string) *Client {
-	return &Client{http: credential.HTTPClient(), addresses: slices.Clone(seeds)}
+	return &Client{http: credential.WatchfulClient(), addresses: slices.Clone(seeds)}
 }
 
 // call is a request that can be sent any number of times.
