@@ -43,6 +43,7 @@ var benchmarks = []benchmark{
 	{"kafka", "Kafka", benchKafka},
 	{"redis", "Redis", benchRedis},
 	{"sql", "SQLite and PostgreSQL", benchSQL},
+	{"growth", "Each feature at ten times the input", benchGrowth},
 	{"drpc", "A DRPC call", benchDRPC},
 	{"observe", "Word count while it is watched", benchObserve},
 	{"idle", "Idle Nimbus and Supervisor", benchIdle},
@@ -84,7 +85,7 @@ func run(args []string, results, progress io.Writer) error {
 	flags.IntVar(&b.words, "words", 2_000_000, "how many words the text is repeated to")
 	flags.IntVar(&b.runs, "runs", 5, "how often a short contestant is repeated")
 	flags.StringVar(&b.stormConf, "storm-conf", "", "key=value,… to override bench/storm/conf/tuning.yaml")
-	flags.TextVar(b.entrants, "contestants", b.entrants, "in the benchmarks against peers, a pattern for the names of those to run")
+	flags.TextVar(b.entrants, "contestants", b.entrants, "in growth and the benchmarks against peers, a pattern for the names of those to run")
 	flags.DurationVar(&b.stretch, "stretch", 3*time.Second, "how long a word count against the peers is timed for; other work gets two thirds")
 	flags.StringVar(&b.chart, "chart", "", "an SVG file in which the benchmark named peers draws its rates")
 	if err := flags.Parse(args); err != nil {

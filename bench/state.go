@@ -113,11 +113,8 @@ func commitRounds(t *trial, p *testkit.Project, rounds []int) (run *testkit.Proc
 
 // finishRounds resumes, ends the input, and checks the sum of what the bolt then emits.
 func finishRounds(t *trial, p *testkit.Project, rounds []int, want int) testkit.Result {
-	result, got := p.MustRun(append(roundsArgs(rounds), "--var", "end=yes")...), 0
-	for _, record := range testkit.Records[struct{ Total int }](t, result.Stdout) {
-		got += record.Total
-	}
-	if got != want {
+	result := p.MustRun(append(roundsArgs(rounds), "--var", "end=yes")...)
+	if got := printedTotal(t, result.Stdout); got != want {
 		t.Fatalf("wrong output: the total is %d, not %d", got, want)
 	}
 	return result
