@@ -36,9 +36,11 @@ var plain = func() (table [256]bool) {
 	return table
 }()
 
+// The lowest and the highest bit of each byte in a word.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // skipPlain returns the offset of the first byte from at that is not plain. It tests eight at a time.
 func skipPlain(data []byte, at int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; at+8 <= len(data); at += 8 {
 		// A byte's high bit is set by being set already, or by the borrow from a subtraction. A borrow may
 		// spill into later bytes, but never into earlier ones.
@@ -48,6 +50,20 @@ func skipPlain(data []byte, at int) int {
 		}
 	}
 	for at < len(data) && plain[data[at]] {
+		at++
+	}
+	return at
+}
+
+// skipUnescaped is like skipPlain, but also passes over the bytes beyond ASCII.
+func skipUnescaped(data []byte, at int) int {
+	for ; at+8 <= len(data); at += 8 {
+		word := binary.LittleEndian.Uint64(data[at:])
+		if special := ((word - ones*' ') | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)) &^ word & highs; special != 0 {
+			return at + bits.TrailingZeros64(special)/8
+		}
+	}
+	for at < len(data) && (plain[data[at]] || data[at] >= utf8.RuneSelf) {
 		at++
 	}
 	return at
@@ -191,11 +207,11 @@ func (s *scanner) text(at int) int {
 		case c < ' ':
 			return -1
 		default:
-			r, size := utf8.DecodeRune(data[at:])
-			if r == utf8.RuneError && size == 1 {
+			end := skipUnescaped(data, at)
+			if !utf8.Valid(data[at:end]) {
 				s.flaw = errNotUTF8
 			}
-			at += size
+			at = end
 		}
 	}
 	return -1

@@ -3,8 +3,8 @@ package sdk
 import (
 	"cmp"
 	"io"
+	"slices"
 	"sync"
-	"time"
 
 	"rainband/multilang/component"
 	"rainband/multilang/protocol"
@@ -117,23 +117,28 @@ func answerBolt(bolt Bolt, c *call, out *Output) {
 
 // processBatch leaves errors to attempt, which fails the tuples that they belong to.
 func processBatch(bolt Bolt, c *call, out *Output) {
-	batch := tuplesOf(c, out.Topology.SourceFields[c.Comp][c.Stream])
+	from := &source{component: c.Comp, stream: c.Stream, task: c.Task, fields: out.Topology.SourceFields[c.Comp][c.Stream]}
 	if whole, ok := bolt.(BatchProcessor); ok && c.Kind == component.InputBatch {
+		batch := tuplesOf(c, from, nil)
 		_ = out.attempt(batch, func() error { return whole.ProcessBatch(batch, out) })
 		return
 	}
+	out.batch = tuplesOf(c, from, out.batch[:0])
+	batch := out.batch
 	if previewer, ok := bolt.(Previewer); ok && c.Kind == component.InputBatch {
-		previewer.Preview(batch)
+		previewer.Preview(slices.Clone(batch))
 	}
-	process, reported := handlerFor(bolt, c.Kind), time.Now()
+	process := handlerFor(bolt, c.Kind)
+	out.progress.restart()
 	for i := range batch {
-		if time.Since(reported) >= out.progressEvery && i > 0 {
+		if i > 0 && out.progress.due() {
 			out.box.follow(protocol.Reply{Command: "progress", Call: c.Number, Count: i})
 			out.flush()
-			reported = time.Now()
+			out.progress.restart()
 		}
 		_ = out.attempt(batch[i:i+1], func() error { return process(batch[i], out) })
 	}
+	clear(batch) // so that it keeps no values alive
 }
 
 // handlerFor returns what handles each tuple of a batch. The worker sends only kinds that the bolt has methods for.
@@ -147,14 +152,19 @@ func handlerFor(bolt Bolt, kind component.BatchKind) func(Tuple, *Output) error 
 	return bolt.Process
 }
 
-func tuplesOf(c *call, fields []string) []Tuple {
-	from := &source{component: c.Comp, stream: c.Stream, task: c.Task, fields: fields}
-	batch := make([]Tuple, c.tuples.Len())
-	values := make([][]byte, 0, len(batch)*len(fields))
-	for i := range batch {
-		start := len(values)
-		values = c.tuples.At(i).Values(values)
-		batch[i] = Tuple{id: c.First + uint64(i), source: from, values: values[start:]}
+// tuplesOf appends the tuples of a call to into.
+func tuplesOf(c *call, from *source, into []Tuple) []Tuple {
+	into = slices.Grow(into, c.tuples.Len())
+	if c.singles {
+		from.singles = &c.tuples
+		for i := range c.tuples.Len() {
+			into = append(into, Tuple{id: c.First + uint64(i), source: from, first: i, count: 1})
+		}
+		return into
 	}
-	return batch
+	from.values = make([][]byte, 0, c.tuples.Len()*len(from.fields))
+	for i := range c.tuples.Len() {
+		into = append(into, from.add(c.First+uint64(i), c.tuples.At(i)))
+	}
+	return into
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"reflect"
 	"strconv"
@@ -41,18 +42,29 @@ func appendValue(into []byte, value any) ([]byte, error) {
 		}
 	case big.Int: // only the pointer has a MarshalJSON method
 		return value.Append(into, 10), nil
-	case float32, float64:
-		text, err := json.Marshal(value)
-		if !bytes.ContainsAny(text, ".e") {
-			text = append(text, ".0"...) // or other languages would receive an integer
+	case float64:
+		if size := math.Abs(value); size >= 1e-6 && size < 1e21 { // where json.Marshal writes no exponent
+			return markFloat(strconv.AppendFloat(into, value, 'f', -1, 64), len(into)), nil
 		}
-		return append(into, text...), err
+		text, err := json.Marshal(value)
+		return markFloat(append(into, text...), len(into)), err
+	case float32:
+		text, err := json.Marshal(value)
+		return markFloat(append(into, text...), len(into)), err
 	}
 	text, err := json.Marshal(value)
 	if err == nil && bytes.Contains(text, []byte(`\ufffd`)) && holdsInvalidText(reflect.ValueOf(value)) {
 		err = errors.New("text is not valid UTF-8")
 	}
 	return append(into, text...), err
+}
+
+// markFloat gives the number that starts at an offset a fraction, or other languages would receive an integer.
+func markFloat(text []byte, start int) []byte {
+	if bytes.IndexByte(text[start:], '.') < 0 && bytes.IndexByte(text[start:], 'e') < 0 {
+		return append(text, ".0"...)
+	}
+	return text
 }
 
 // holdsInvalidText finds the strings that json.Marshal would alter without a word.

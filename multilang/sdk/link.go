@@ -23,11 +23,13 @@ type call struct {
 	Stream  string              `json:"stream"`
 	Task    int                 `json:"task"`
 	Max     int                 `json:"max"`
-	Acks    []Value             `json:"acks"`
-	Fails   []Value             `json:"fails"`
+	Acks    Value               `json:"acks"`
+	Fails   Value               `json:"fails"`
 	Tasks   [][]int             `json:"tasks"`
 
 	tuples component.Tuples
+	// singles says that every tuple has one value.
+	singles bool
 }
 
 // callsAhead is more calls than a host writes beyond those being worked on. With room for them all,
@@ -83,7 +85,7 @@ func (l *link) read() (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	next := &call{}
+	next := &call{singles: frame.Tuples.Width() == 1 && frame.Tuples.Check([]string{"value"}) == nil}
 	next.tuples.AppendRange(&frame.Tuples, 0, frame.Tuples.Len()) // the reader reuses its frame
 	if err := json.Unmarshal(frame.Envelope, next); err != nil {
 		return nil, fmt.Errorf("bad message from the worker: %w", err)

@@ -25,6 +25,14 @@ type route struct {
 	needTasks bool
 }
 
+// equal is quicker than ==, which compares even empty strings by a call.
+func (r *route) equal(other *route) bool {
+	return r.input == other.input && r.task == other.task && r.needTasks == other.needTasks &&
+		sameText(r.stream, other.stream) && sameText(r.anchors, other.anchors)
+}
+
+func sameText(a, b string) bool { return len(a)+len(b) == 0 || a == b }
+
 // span is consecutive tuples with one route.
 type span struct {
 	route
@@ -46,7 +54,7 @@ type outbox struct {
 
 // add records the tuple that has just been appended to tuples.
 func (b *outbox) add(to *route) {
-	if len(b.spans) == b.kept || b.spans[len(b.spans)-1].route != *to {
+	if len(b.spans) == b.kept || !b.spans[len(b.spans)-1].equal(to) {
 		b.spans = append(b.spans, span{route: *to})
 	}
 	last := &b.spans[len(b.spans)-1]

@@ -25,6 +25,9 @@ type Output struct {
 	emitted int
 
 	call uint64
+	// batch is reused for the tuples of each call.
+	batch    []Tuple
+	progress alarm
 	// inputs is what the running handler was given, and auto the route that anchors to it.
 	inputs []Tuple
 	auto   route
@@ -37,7 +40,7 @@ type Output struct {
 }
 
 func newOutput(task *Task) *Output {
-	return &Output{Task: task, settled: map[uint64]bool{}}
+	return &Output{Task: task, settled: map[uint64]bool{}, progress: alarm{period: task.progressEvery}}
 }
 
 // Emit sends one tuple on the default stream. Values are encoded at once, as by [json.Marshal].
@@ -152,7 +155,7 @@ func (o *Output) buffer(to *route, id any, values []any) bool {
 // Failing would restart the spout, only to meet the same record again.
 func (o *Output) describeUnsendable(values []any, cause error) []byte {
 	o.ReportError(cause)
-	description := fmt.Sprintf("%v: %v", cause, values)
+	description := fmt.Sprintf("%v: %v", cause, slices.Clone(values)) // a copy, or every emit would allocate its values
 	text, _ := json.Marshal(description) // a string always encodes
 	return append(o.box.tuples, text...)
 }
@@ -210,7 +213,9 @@ func (o *Output) Extend(allow time.Duration, tuples ...Tuple) {
 // attempt runs a handler. If that fails, its unsent emits are dropped and its inputs are failed.
 func (o *Output) attempt(inputs []Tuple, handler func() error) error {
 	o.inputs, o.auto, o.failure, o.refused = inputs, route{}, nil, false
-	if len(inputs) > 0 {
+	if len(inputs) == 1 {
+		o.auto.input = inputs[0].id
+	} else if len(inputs) > 1 {
 		o.auto.anchor(inputs)
 	}
 	if len(o.settled) > 0 {

@@ -1,12 +1,15 @@
 package sdk
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"time"
 
+	"rainband/multilang/component"
 	"rainband/multilang/protocol"
 )
 
@@ -129,15 +132,23 @@ func (r *spoutRunner) deliver(c *call) error {
 		}
 	}
 	if r.failer != nil {
-		r.retrying = r.retrying || len(c.Fails) > 0
+		r.retrying = r.retrying || len(elements(c.Fails)) > 0
 		return r.tell(c.Fails, r.failer.Fail)
 	}
 	return nil
 }
 
-func (r *spoutRunner) tell(ids []Value, handler func(Value, *Output) error) error {
-	for _, id := range ids {
-		if err := r.out.attempt(nil, func() error { return handler(id, r.out) }); err != nil {
+// elements splits a JSON array, and takes anything else for an empty one.
+func elements(list Value) [][]byte {
+	if !bytes.HasPrefix(list, []byte("[")) {
+		return nil
+	}
+	return component.Tuple(list).Values(nil)
+}
+
+func (r *spoutRunner) tell(ids Value, handler func(Value, *Output) error) error {
+	for _, id := range elements(ids) {
+		if err := r.out.attempt(nil, func() error { return handler(slices.Clip(id), r.out) }); err != nil {
 			return err
 		}
 	}

@@ -43,12 +43,8 @@ func (s State[V]) copy() *stateCopy {
 // Get returns a key's value, or else the zero value and false.
 func (s State[V]) Get(key any) (value V, found bool) {
 	state := s.copy()
-	name := state.name(key)
-	e := state.entries[string(name)]
-	if e == nil {
-		state.change(name) // so that the worker can refuse a key of another task
-	}
-	if e == nil || e.value == nil {
+	e := state.find(key)
+	if e.value == nil {
 		return value, false
 	}
 	return decodeEntry[V](e), true
@@ -57,33 +53,26 @@ func (s State[V]) Get(key any) (value V, found bool) {
 // Set gives a key a value.
 func (s State[V]) Set(key any, value V) {
 	state := s.copy()
-	text, err := appendValue(nil, value)
-	name := state.name(key)
-	if err == nil && (text[0] == '{' || text[0] == '[') {
-		err = hiddenField(reflect.TypeOf(value))
-	}
-	if err == nil && len(name)+len(text) > state.maxBytes {
-		err = fmt.Errorf("%d bytes is more than rainband.message.max.bytes allows", len(text))
-	}
-	if err != nil {
-		panic(fmt.Errorf("cannot save state[%.200s]: %w", name, err))
-	}
-	state.change(name).value = text
+	state.set(state.find(key), value)
 }
 
 // Update lets change alter a key's value in place, starting from the zero value if it has none.
 // It saves and returns the result.
-func (s State[V]) Update(key any, change func(value *V)) V {
-	value, _ := s.Get(key)
+func (s State[V]) Update(key any, change func(value *V)) (value V) {
+	state := s.copy()
+	e := state.find(key)
+	if e.value != nil {
+		value = decodeEntry[V](e)
+	}
 	change(&value)
-	s.Set(key, value)
+	state.set(e, value)
 	return value
 }
 
 // Delete removes a key, if it is there.
 func (s State[V]) Delete(key any) {
 	state := s.copy()
-	state.change(state.name(key)).value = nil
+	state.change(state.find(key)).value = nil
 }
 
 // All yields every key and value, in no order. Keys may be set and deleted meanwhile, as in a map.
@@ -104,9 +93,11 @@ func decodeEntry[V any](e *entry) (value V) {
 	case *Value:
 		*target = bytes.Clone(e.value)
 	default:
-		if err := e.value.Decode(target); err != nil {
+		decoded := new(V) // apart from value, which can then stay on the stack
+		if err := e.value.Decode(decoded); err != nil {
 			panic(fmt.Errorf("cannot read state[%.200s]: %w", e.key, err))
 		}
+		return *decoded
 	}
 	return value
 }
@@ -170,16 +161,40 @@ func (s *stateCopy) name(key any) []byte {
 	return component.Canonical(bytes.TrimSpace(s.scratch))
 }
 
-func (s *stateCopy) change(name []byte) *entry {
+// find returns a key's entry. A new one has no value, and counts as changed, so that the worker can
+// refuse a key of another task.
+func (s *stateCopy) find(key any) *entry {
+	name := s.name(key)
 	e := s.entries[string(name)]
 	if e == nil {
-		e = &entry{key: string(name)}
+		e = s.change(&entry{key: string(name)})
 		s.entries[e.key] = e
 	}
+	return e
+}
+
+func (s *stateCopy) change(e *entry) *entry {
 	if !e.changed {
 		e.changed, s.changed = true, append(s.changed, e)
 	}
 	return e
+}
+
+func (s *stateCopy) set(e *entry, value any) {
+	text, err := appendValue(s.scratch[:0], value)
+	if err == nil && (text[0] == '{' || text[0] == '[') {
+		err = hiddenField(reflect.TypeOf(value))
+	}
+	if err == nil && len(e.key)+len(text) > s.maxBytes {
+		err = fmt.Errorf("%d bytes is more than rainband.message.max.bytes allows", len(text))
+	}
+	if err != nil {
+		panic(fmt.Errorf("cannot save state[%.200s]: %w", e.key, err))
+	}
+	if cap(e.value) > 2*len(text)+16 { // a value that has shrunk gives its memory back
+		e.value = nil
+	}
+	s.scratch, s.change(e).value = text, append(e.value[:0], text...)
 }
 
 // apply takes the tuples of a `state` or `forget` message.

@@ -15,7 +15,8 @@ import (
 type Tuple struct {
 	id     uint64
 	source *source
-	values [][]byte
+	// Its values are the source's, from first on.
+	first, count int
 }
 
 // source is what the tuples of one batch have in common.
@@ -23,6 +24,16 @@ type source struct {
 	component, stream string
 	task              int
 	fields            []string
+	// Tuples of one value are read in place, from singles. Others are split into values.
+	singles *component.Tuples
+	values  [][]byte
+}
+
+// add splits a tuple into its values. The source must not be in use yet.
+func (s *source) add(id uint64, text component.Tuple) Tuple {
+	first := len(s.values)
+	s.values = text.Values(s.values)
+	return Tuple{id: id, source: s, first: first, count: len(s.values) - first}
 }
 
 // Component returns the id of the component that emitted the tuple.
@@ -38,10 +49,22 @@ func (t Tuple) Task() int { return t.source.task }
 func (t Tuple) Fields() []string { return t.source.fields }
 
 // Len returns the number of values.
-func (t Tuple) Len() int { return len(t.values) }
+func (t Tuple) Len() int { return t.count }
 
 // At returns value i. It panics if there is none.
-func (t Tuple) At(i int) Value { return t.values[i] }
+func (t Tuple) At(i int) Value {
+	if i < 0 || i >= t.count {
+		panic(fmt.Errorf("no value %d: the tuple has %d", i, t.count))
+	}
+	if t.source.singles == nil {
+		return t.source.values[t.first+i]
+	}
+	text := t.source.singles.At(t.first)
+	if text = text[1 : len(text)-1]; text[0] <= ' ' || text[len(text)-1] <= ' ' {
+		return bytes.TrimSpace(text)
+	}
+	return Value(text)
+}
 
 // Get returns the value of a field. It panics if there is no such field.
 func (t Tuple) Get(field string) Value {
@@ -49,12 +72,12 @@ func (t Tuple) Get(field string) Value {
 	if i < 0 {
 		panic(fmt.Errorf("no field %q: tuples from %s have %q", field, t.source.component, t.source.fields))
 	}
-	return t.values[i]
+	return t.At(i)
 }
 
 // Values returns each [Value], in a form that can be passed to Emit.
 func (t Tuple) Values() []any {
-	values := make([]any, len(t.values))
+	values := make([]any, t.count)
 	for i := range values {
 		values[i] = t.At(i)
 	}
@@ -63,8 +86,8 @@ func (t Tuple) Values() []any {
 
 // Scan decodes the values into pointers, one for each, as [Value.Decode] does.
 func (t Tuple) Scan(into ...any) error {
-	if len(into) != len(t.values) {
-		return fmt.Errorf("cannot scan %d values into %d variables", len(t.values), len(into))
+	if len(into) != t.count {
+		return fmt.Errorf("cannot scan %d values into %d variables", t.count, len(into))
 	}
 	for i, target := range into {
 		if err := t.At(i).Decode(target); err != nil {

@@ -44,7 +44,7 @@ func (t *Task) windowOf(whole Tuple) Window {
 		from := &source{component: Value(parts[0]).Text(), stream: Value(parts[1]).Text(), task: int(Value(parts[2]).Int())}
 		from.fields = t.Topology.SourceFields[from.component][from.stream]
 		for _, values := range component.Tuple(parts[3]).Values(nil) {
-			window.Tuples = append(window.Tuples, Tuple{id: whole.id, source: from, values: component.Tuple(values).Values(nil)})
+			window.Tuples = append(window.Tuples, from.add(whole.id, values))
 		}
 	}
 	return window
