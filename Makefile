@@ -3,7 +3,7 @@
 TOOLS := $(CURDIR)/.tools
 need := scripts/tools.sh
 
-TEST_TOOLS := go chromium python3 node npm ruby bundler minitest gawk ps netns java zookeeper kafka redis postgres python multilang
+TEST_TOOLS := go chromium python3 node npm ruby bundler minitest gawk ps netns java zookeeper ensemble kafka redis postgres python multilang
 TEST_TOOLS += git unprivileged-python python-wheel python-lint node-lint
 GO_PACKAGES ?= ./...
 GO_TEST_FLAGS ?=
@@ -15,6 +15,8 @@ PEER_BENCH := peers,latency,classic,workers,events,10kb,1mb,chain,fan-out,skew
 KILLS ?= 200
 FAULTS ?= 500
 SEED ?= 1
+DURATION ?= 30m
+TOPOLOGIES ?= 50
 PREFIX ?= $(HOME)/.local
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 WHEEL_PYTHON ?=
@@ -60,8 +62,12 @@ test-kills: ## The long proof of exactly-once: make test-kills [KILLS=200] [SEED
 	RAINBAND_KILLS=$(KILLS) RAINBAND_SEED=$(SEED) go test -count=1 -timeout=2h -v -run RandomKills ./tests/state ./tests/clusterstate
 
 chaos: ## The long fault run, which needs root for partitions and full disks: make chaos [FAULTS=500] [SEED=1]
-	@$(need) go python3 node ruby ps netns java zookeeper postgres
+	@$(need) go python3 node ruby ps netns java ensemble postgres
 	RAINBAND_FAULTS=$(FAULTS) RAINBAND_SEED=$(SEED) go test -count=1 -timeout=0 -v -run FaultsLoseNothing ./tests/chaos
+
+soak: ## Look for leaks, on Linux: make soak [DURATION=30m] [TOPOLOGIES=50] [LEAK=tuples]
+	@$(need) go python3 node ruby ps java zookeeper postgres
+	RAINBAND_TOPOLOGIES=$(TOPOLOGIES) RAINBAND_SOAK=$(DURATION) RAINBAND_SOAK_LEAK=$(LEAK) go test -count=1 -timeout=0 -v -tags soak ./tests/soak
 
 test-python:
 	@$(need) python3 python

@@ -77,8 +77,8 @@ install_storm() {
   done
 }
 
-install_kafka() {
-  maven --file scripts/pins/kafka.pom.xml "$MAVEN_DEPENDENCY:copy-dependencies" -DincludeScope=runtime -DoutputDirectory="$1/lib"
+install_jars() {
+  maven --file "scripts/pins/${1##*/}.pom.xml" "$MAVEN_DEPENDENCY:copy-dependencies" -DincludeScope=runtime -DoutputDirectory="$1/lib"
 }
 
 install_node_lint() {
@@ -116,7 +116,7 @@ set_up() {
     python | python-lint | python-wheel | pyflink | bytewax | pathway) pinned "$1" "$(python3 --version) $(<"scripts/pins/$1.txt")" install_virtualenv ;;
     multilang) pinned multilang "$STORM_VERSION" install_multilang ;;
     storm) pinned storm "$STORM_VERSION $(<scripts/pins/storm.pom.xml)" install_storm ;;
-    kafka) pinned kafka "$(<scripts/pins/kafka.pom.xml)" install_kafka ;;
+    kafka | ensemble) pinned "$1" "$(<"scripts/pins/$1.pom.xml")" install_jars ;;
     postgres) has initdb || system postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ;;
     chromium) [[ -n ${CHROMIUM:-} ]] || system chromium has chromium ;;
     redis) system redis-server has redis-server ;;

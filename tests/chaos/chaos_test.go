@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"rainband/tests/chaos/checker"
 )
@@ -41,6 +42,9 @@ func TestFaultsLoseNothing(t *testing.T) {
 		j.awaitProgress()
 	}
 	c := l.newCampaign(uint64(seed))
+	if stores[seed%2] == "postgres" { // With SQLite, the state waits for its host.
+		l.carryOnWithoutTheLeadersHost()
+	}
 	if faults == 0 {
 		c.round(len(possibleKinds()))
 	}
@@ -50,6 +54,37 @@ func TestFaultsLoseNothing(t *testing.T) {
 	}
 	l.conclude()
 	c.report()
+}
+
+// carryOnWithoutTheLeadersHost wants progress, and a change, while a host is cut off and its old workers still run.
+// On loopback it loses its daemons instead, so those workers can even reach the store.
+func (l *lab) carryOnWithoutTheLeadersHost() {
+	l.t.Helper()
+	f, lost := &fault{lab: l}, l.nimbuses[0].host
+	if l.nimbuses[1].leads() {
+		lost = l.nimbuses[1].host
+	}
+	if whyLoopback == nil {
+		f.isolate(lost)
+	} else {
+		f.strike(l.daemonsOn(lost), len(l.daemons()), (*daemon).kill)
+	}
+	l.note("lost %s", lost.name)
+	began := time.Now()
+	for _, j := range l.jobs {
+		l.await(j.name+" to leave "+lost.name, func() bool { return j.runsWithout(lost) })
+		j.awaitProgress()
+	}
+	l.t.Logf("without %s, both topologies were seen to have caught up after %.1f s", lost.name, time.Since(began).Seconds())
+	for _, j := range l.jobs {
+		l.await(j.name+" to be updated", func() bool { return j.Run(append([]string{"update", "."}, j.flags...)...).Status == 0 })
+		j.awaitProgress()
+	}
+	stale := l.processes(" worker-process " + lost.disk.path)
+	f.heal()
+	for _, worker := range stale {
+		l.await("a replaced worker to be stopped", func() bool { return len(l.processes(worker.Command)) == 0 })
+	}
 }
 
 func TestTheCheckerCatchesBrokenAckingAndASecondLeader(t *testing.T) {

@@ -126,7 +126,7 @@ func (f *fault) signalOnePerJob(list func(*job) []proctree.Info, signal syscall.
 
 func (f *fault) strikeHost(how func(*daemon) func(), signal syscall.Signal) {
 	h := pick(f, f.hosts)
-	f.strike(slices.DeleteFunc(f.daemons(), func(d *daemon) bool { return d.host != h }), len(f.daemons()), how)
+	f.strike(f.daemonsOn(h), len(f.daemons()), how)
 	workers := f.processes(" worker-process " + h.disk.path)
 	for _, process := range slices.Concat(workers, f.childrenOf(workers)) {
 		f.signal(process, signal)

@@ -73,7 +73,7 @@ func (l *lab) startZooKeepers() {
 		ensemble += fmt.Sprintf("server.%d=%s:%d\n", i+1, l.newAddress(h), testkit.FreePort(l.t))
 	}
 	for i, h := range l.hosts {
-		server := &daemon{kind: "zookeeper", host: h, address: l.newAddress(h), command: append(testkit.ZooKeeperJava(l.t),
+		server := &daemon{kind: "zookeeper", host: h, address: l.newAddress(h), command: append(testkit.EnsembleJava(l.t),
 			"-Dzookeeper.fastleader.maxNotificationInterval=1000", "org.apache.zookeeper.server.quorum.QuorumPeerMain", "zoo.cfg")}
 		h.Write("zookeeper/myid", strconv.Itoa(i+1))
 		h.Write("zoo.cfg", fmt.Sprintf("%sdataDir=%s\nclientPortAddress=%s\nclientPort=%s\n", ensemble, h.Path("zookeeper"), h.address, portOf(server.address)))
@@ -138,6 +138,10 @@ func (l *lab) startRainband() {
 }
 
 func (l *lab) daemons() []*daemon { return slices.Concat(l.zooKeepers, l.nimbuses, l.supervisors) }
+
+func (l *lab) daemonsOn(h *host) []*daemon {
+	return slices.DeleteFunc(l.daemons(), func(d *daemon) bool { return d.host != h })
+}
 
 // tend restarts daemons that have given up, as systemd would. One does if it starts without ZooKeeper or disk space.
 func (l *lab) tend() {
@@ -209,6 +213,7 @@ func (l *lab) saveEvidence() {
 		must(l.t, os.WriteFile(filepath.Join(dir, d.host.name+"-"+d.kind+".log"), []byte(d.log()), 0o600))
 	}
 	for _, h := range l.hosts {
+		_ = os.CopyFS(filepath.Join(dir, h.name+"-zookeeper"), os.DirFS(h.Path("zookeeper"))) // Its files come and go.
 		_ = os.CopyFS(filepath.Join(dir, h.name), os.DirFS(filepath.Join(h.disk.path, "supervisor", "logs"))) // It may have had no worker.
 	}
 	must(l.t, os.CopyFS(filepath.Join(dir, "out"), os.DirFS(l.sinkDisk.path)))

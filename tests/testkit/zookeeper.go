@@ -28,8 +28,18 @@ type ZooKeeper struct {
 	project *Project
 }
 
-// ZooKeeperJava returns the command line of a small JVM with ZooKeeper's classes, up to the name of the class to run.
-func ZooKeeperJava(tb testing.TB) []string {
+// EnsembleJava returns the command line of a JVM for a member of an ensemble, up to the name of the class to run.
+func EnsembleJava(tb testing.TB) []string {
+	tb.Helper()
+	return smallJava(tb, Tool(tb, "ensemble", "lib")+"/*")
+}
+
+func smallJava(tb testing.TB, classPath string) []string {
+	tb.Helper()
+	return []string{Program(tb, "java"), "-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-cp", classPath}
+}
+
+func zooKeeperClassPath(tb testing.TB) string {
 	tb.Helper()
 	classPath := os.Getenv("ZOOKEEPER_CLASSPATH")
 	if classPath == "" {
@@ -38,7 +48,7 @@ func ZooKeeperJava(tb testing.TB) []string {
 			tb.Fatalf("this test needs zookeeper: install Debian's package, or set ZOOKEEPER_CLASSPATH: %v", err)
 		}
 	}
-	return []string{Program(tb, "java"), "-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-cp", classPath}
+	return classPath
 }
 
 // StartZooKeeper starts a server that lasts until the test ends. ZOOKEEPER_CLASSPATH says where its
@@ -57,7 +67,7 @@ func StartZooKeeper(tb testing.TB, settings ...string) *ZooKeeper {
 // Start starts a killed server again, with its data, and waits until it serves.
 func (z *ZooKeeper) Start() {
 	z.project.tb.Helper()
-	command := append(ZooKeeperJava(z.project.tb), "org.apache.zookeeper.server.ZooKeeperServerMain", "zoo.cfg")
+	command := append(smallJava(z.project.tb, zooKeeperClassPath(z.project.tb)), "org.apache.zookeeper.server.ZooKeeperServerMain", "zoo.cfg")
 	z.Process = z.project.StartProgram(command[0], command[1:]...)
 	z.WaitFor("ZooKeeper to serve", func() bool { return strings.Contains(z.Stats(), "Mode:") })
 }
