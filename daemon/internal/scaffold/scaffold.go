@@ -2,7 +2,6 @@
 package scaffold
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 )
 
 // templates has a folder for each language and one for all. A file ending in .tmpl is filled in, and loses
@@ -72,18 +70,13 @@ func New(language, folder string) (Project, error) {
 }
 
 func (p Project) add(source string) error {
+	text, err := templates.ReadFile(source)
 	name, isTemplate := strings.CutSuffix(path.Base(source), ".tmpl")
-	if !isTemplate {
-		text, err := templates.ReadFile(source)
-		p.Files[name] = text
-		return err
+	if isTemplate {
+		// Not text/template: it finds methods by name, so the linker would have to keep every one in the binary.
+		filler := strings.NewReplacer("{{.Name}}", p.Name, "{{.Split}}", p.Split, "{{.Count}}", p.Count, "{{.Test}}", p.Test)
+		text = []byte(filler.Replace(string(text)))
 	}
-	parsed, err := template.ParseFS(templates, source)
-	if err != nil {
-		return err
-	}
-	var text bytes.Buffer
-	err = parsed.Execute(&text, p)
-	p.Files[name] = text.Bytes()
+	p.Files[name] = text
 	return err
 }
