@@ -22,12 +22,20 @@ func isStormCredential(name string) bool {
 	return stormOnly.MatchString(name) && secretName.MatchString(name)
 }
 
+// maxKeys bounds one layer, of which every task gets a copy.
+const maxKeys = 2000
+
 // ReadLayer checks a map of configuration that was written for a scope, and returns its values.
 // Declared keys come back in their usual spelling, and all others as they were written.
 func ReadLayer(report *yamlfile.Report, node *yamlfile.Node, scope Scope) Values {
 	values := Values{}
 	var ignored []string
-	for _, pair := range report.Map(node, "the configuration") {
+	pairs := report.Map(node, "the configuration")
+	if len(pairs) > maxKeys {
+		report.Errorf(node.Place, "the configuration has %d keys, and the limit is %d; put a table of values under one key", len(pairs), maxKeys)
+		return values
+	}
+	for _, pair := range pairs {
 		if declared := registry[pair.Key]; declared != nil {
 			declared.checkScope(report, pair.Place, scope)
 			values[pair.Key] = declared.read(report, pair)

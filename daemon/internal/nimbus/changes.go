@@ -3,10 +3,8 @@ package nimbus
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -22,7 +20,6 @@ import (
 )
 
 const (
-	maxRequestBytes = 16 << 20
 	// maxVersionBytes leaves room in one commit for the three versions of an update, and the workers.
 	maxVersionBytes = cluster.MaxCommitBytes / 5
 	// progressTimeout is when a client hears that a change has got no further.
@@ -46,8 +43,11 @@ func setActive(m *monitor, r *http.Request) error {
 func (n *Nimbus) beginChange(m *monitor, r *http.Request) error {
 	name := r.PathValue("name")
 	var request api.Request
-	if err := json.NewDecoder(io.LimitReader(r.Body, maxRequestBytes)).Decode(&request); err != nil || request.ID == "" {
-		return refuse(http.StatusBadRequest, "the request has no id, is over %d MiB or is not JSON", maxRequestBytes>>20)
+	if err := decode(r, cluster.MaxRequestBytes, &request); err != nil {
+		return err
+	}
+	if request.ID == "" {
+		return refuse(http.StatusBadRequest, "the request has no id")
 	}
 	if request.Kind == cluster.Submit || request.Kind == cluster.Update {
 		if err := n.admit(r.Context(), name, request.Version); err != nil {

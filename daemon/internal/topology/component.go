@@ -54,7 +54,7 @@ func (l *loader) components(node *yamlfile.Node, role Role, conf config.Values) 
 			continue
 		}
 		if len(l.drafts) == config.MaxTasks {
-			l.Errorf(pair.Place, "the topology has more than the limit of %d tasks", config.MaxTasks)
+			l.Errorf(pair.Place, "the topology has more than the limit of %d tasks; split it into several", config.MaxTasks)
 			return
 		}
 		l.checkID(pair.Place, "component", pair.Key)

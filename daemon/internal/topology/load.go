@@ -100,7 +100,7 @@ func (l *loader) topology(root *yamlfile.Node) *Topology {
 		top.Components = append(top.Components, c)
 	}
 	if tasks := nextTask - 1; tasks > config.MaxTasks {
-		l.Errorf(root.Place, "the topology has %d tasks; the limit is %d", tasks, config.MaxTasks)
+		l.Errorf(root.Place, "the topology has %d tasks; the limit is %d; lower `tasks` or `parallelism`, or split it into several", tasks, config.MaxTasks)
 	}
 	top.Guarantee = l.guarantee(root.Get("guarantee"), top)
 	l.declareLateStreams()

@@ -21,6 +21,8 @@ const (
 	maxExpandedBytes = 4 * MaxBytes
 )
 
+const tooDeep = "values are nested more than %d deep, or an alias refers to itself"
+
 // Dialect says how to treat spellings whose meaning is in doubt.
 type Dialect int
 
@@ -46,7 +48,7 @@ func ReadFile(path string) ([]byte, error) {
 func ReadAll(stream io.Reader, name string) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(stream, MaxBytes+1))
 	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxBytes>>20)
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB; keep large values in files of their own", name, MaxBytes>>20)
 	}
 	return data, err
 }
@@ -135,9 +137,9 @@ func (b *treeBuilder) withinLimits(raw *yaml.Node, depth int) bool {
 	switch at := (Place{b.file, raw.Line}); {
 	case b.gaveUp:
 	case depth > maxDepth:
-		b.report.Errorf(at, "values are nested more than %d deep, or an alias refers to itself", maxDepth)
+		b.report.Errorf(at, tooDeep, maxDepth)
 	case b.nodes > maxExpandedNodes || b.bytes > maxExpandedBytes:
-		b.report.Errorf(at, "with its aliases expanded, the file passes the limit of %d values or %d MiB",
+		b.report.Errorf(at, "with its aliases expanded, the file passes the limit of %d values or %d MiB; use fewer aliases",
 			maxExpandedNodes, maxExpandedBytes>>20)
 	default:
 		return true

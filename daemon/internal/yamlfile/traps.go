@@ -81,6 +81,10 @@ func (r *Report) explainSyntax(file string, lines []string, err error) {
 			}
 		}
 	}
+	if strings.Contains(message, "exceeded max depth") { // the library's own limit, which is far above ours
+		r.Errorf(Place{file, max(near, 1)}, tooDeep, maxDepth)
+		return
+	}
 	const reach = 3
 	for i := max(near-2, 0); i < min(near+reach, len(lines)); i++ {
 		for _, suspect := range suspects {

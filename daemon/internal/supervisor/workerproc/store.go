@@ -16,6 +16,7 @@ import (
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/deadletter"
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/store"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker"
@@ -125,7 +126,7 @@ func (p *Process) Inject(ctx context.Context, letters io.Reader) (io.ReadCloser,
 
 func (a *api) inject(response http.ResponseWriter, request *http.Request) {
 	var letters []deadletter.Letter
-	if err := json.NewDecoder(request.Body).Decode(&letters); err != nil {
+	if err := gate.DecodeJSON(request, MaxRequestBytes, &letters); err != nil {
 		http.Error(response, err.Error(), http.StatusBadRequest)
 		return
 	}
