@@ -31,7 +31,7 @@ STAMP = -X rainband/daemon/internal/cli.commit=$(call git,describe --always --di
 SOURCE_DATE_EPOCH ?= $(or $(call git,log -1 --no-show-signature --format=%ct),315532800)
 
 .NOTPARALLEL:
-.PHONY: build install dist demo test test-kills chaos test-go test-python test-node test-ruby bench bench-peers tools clean help
+.PHONY: build install dist demo test test-kills chaos soak test-go test-python test-node test-ruby bench bench-peers tools clean help
 .PHONY: lint lint-go lint-python lint-node lint-ruby lint-shell
 
 build: ## Build bin/rainband
