@@ -3,9 +3,11 @@ package observe
 import (
 	"slices"
 	"time"
+
+	"rainband/daemon/internal/worker/meter"
 )
 
-// Each tier keeps this many points for charts, and this many whole readings to subtract from later ones.
+// Each tier keeps this many points for charts, and this many readings to subtract from later ones.
 const (
 	pointsPerTier   = 300
 	readingsPerTier = 20
@@ -17,7 +19,29 @@ type history [3]tier
 type tier struct {
 	span     time.Duration
 	points   []Point
-	readings []*Topology
+	readings []reading
+}
+
+// reading is the totals of every task at one time, by task id.
+type reading struct {
+	time   time.Time
+	totals map[int]*total
+}
+
+type total struct {
+	started time.Time
+	meter.Counts
+}
+
+func readingOf(top *Topology) reading {
+	taken := reading{top.Time, make(map[int]*total, top.NumTasks)}
+	for i := range top.Components {
+		for j := range top.Components[i].Tasks {
+			task := &top.Components[i].Tasks[j]
+			taken.totals[task.ID] = &total{task.Started, task.Total}
+		}
+	}
+	return taken
 }
 
 func newHistory() *history {
@@ -34,10 +58,11 @@ func (h *history) add(top *Topology) {
 		}
 		point.Components[c.ID] = sample
 	}
+	taken := readingOf(top)
 	for i := range h {
 		t := &h[i]
 		t.points = keep(t.points, point, t.span, pointsPerTier, func(p Point) time.Time { return p.Time })
-		t.readings = keep(t.readings, top, t.span, readingsPerTier, func(r *Topology) time.Time { return r.Time })
+		t.readings = keep(t.readings, taken, t.span, readingsPerTier, func(r reading) time.Time { return r.time })
 	}
 }
 
@@ -73,15 +98,9 @@ func (h *history) since(now time.Time, span time.Duration) []Point {
 // window returns top with totals that begin at the reading nearest to a span ago.
 func (h *history) window(top *Topology, span time.Duration) *Topology {
 	start := top.Time.Add(-span)
-	base := slices.MinFunc(h.tierFor(span).readings, func(a, b *Topology) int {
-		return int(a.Time.Sub(start).Abs() - b.Time.Sub(start).Abs())
+	base := slices.MinFunc(h.tierFor(span).readings, func(a, b reading) int {
+		return int(a.time.Sub(start).Abs() - b.time.Sub(start).Abs())
 	})
-	earlier := map[int]*Task{}
-	for i := range base.Components {
-		for j := range base.Components[i].Tasks {
-			earlier[base.Components[i].Tasks[j].ID] = &base.Components[i].Tasks[j]
-		}
-	}
 	cut := *top
 	cut.Components, cut.Edges = slices.Clone(top.Components), slices.Clone(top.Edges)
 	for i := range cut.Components {
@@ -89,8 +108,8 @@ func (h *history) window(top *Topology, span time.Duration) *Topology {
 		c.Tasks = slices.Clone(c.Tasks)
 		for j := range c.Tasks {
 			task := &c.Tasks[j]
-			if old := earlier[task.ID]; old != nil && old.Started.Equal(task.Started) && task.Total.Elapsed > span.Seconds() {
-				task.Total = task.Total.Since(&old.Total)
+			if old := base.totals[task.ID]; old != nil && old.started.Equal(task.Started) && task.Total.Elapsed > span.Seconds() {
+				task.Total = task.Total.Since(&old.Counts)
 			}
 		}
 		c.Figures = sum(c.Tasks)

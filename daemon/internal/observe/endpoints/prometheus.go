@@ -68,11 +68,18 @@ func (s scrape) counter(name, help string, value float64) {
 	s.out <- prometheus.MustNewConstMetric(s.desc(name+"_total", help), prometheus.CounterValue, value, s.values...)
 }
 
+// scrapedBounds is some of [meter.Bounds], since each costs Prometheus a series for every task.
+var scrapedBounds = []float64{
+	1e-6, 2e-6, 5e-6, 1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 7.5e-4, 0.001, 0.0015, 0.002, 0.003, 0.005, 0.0075,
+	0.01, 0.015, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 5, 7.5, 10, 15, 30, 60, 300,
+}
+
 func (s scrape) histogram(name, help string, h *meter.Histogram) {
-	buckets, below := make(map[float64]uint64, len(meter.Bounds)), uint64(0)
+	buckets, below := make(map[float64]uint64, len(scrapedBounds)), uint64(0)
 	for i, bound := range meter.Bounds {
-		below += h.Buckets[i]
-		buckets[bound] = below
+		if below += h.Buckets[i]; slices.Contains(scrapedBounds, bound) {
+			buckets[bound] = below
+		}
 	}
 	s.out <- prometheus.MustNewConstHistogram(s.desc(name+"_seconds", help), h.Count(), h.Sum, buckets, s.values...)
 }

@@ -31,6 +31,19 @@ func TestQuantilesFallInTheRightBuckets(t *testing.T) {
 	}
 }
 
+func TestAQuantileIsWithinAThirdOfTheTruth(t *testing.T) {
+	for took := 200 * time.Nanosecond; took < 4*time.Minute; took += took / 50 {
+		var h Histogram
+		h.Observe(0, 50)
+		h.Observe(took, 50)
+		for _, share := range []float64{0.51, 0.75, 0.99} {
+			if ratio := h.Quantile(share) / took.Seconds(); ratio < 0.75 || ratio > 1.34 {
+				t.Fatalf("tuples that took %s give %v at %v", took, h.Quantile(share), share)
+			}
+		}
+	}
+}
+
 func TestSinceUndoesPlusAndChangesNeitherSide(t *testing.T) {
 	one := Counts{Acked: 5, Busy: 1, Edges: map[Edge]uint64{EdgeTo("a b", "c d"): 2}}
 	other := Counts{Acked: 7, Busy: 2, Edges: map[Edge]uint64{EdgeTo("a b", "c d"): 3}}
