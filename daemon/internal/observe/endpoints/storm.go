@@ -15,7 +15,7 @@ import (
 // object is a JSON object under Storm's field names.
 type object map[string]any
 
-// storm answers the routes of Storm's REST API. storm_cluster.go and storm_topology.go have those that read.
+// storm answers the routes of Storm's REST API. The other storm_ files have those that read.
 type storm struct{ observe.Source }
 
 func stormRoutes(source observe.Source) http.Handler {
@@ -46,9 +46,12 @@ func stormRoutes(source observe.Source) http.Handler {
 	route("GET ", "supervisor/summary", s.overview(supervisorSummary))
 	route("GET ", "supervisor", s.supervisor)
 	route("GET ", "topology/summary", s.topologySummary)
+	route("GET ", "history/summary", s.overview(topologyIDs))
+	route("GET ", "owner-resources", s.ownerResources)
 	named("GET ", "topology/{id}", s.topology)
 	named("GET ", "topology/{id}/component/{component}", s.component)
 	named("GET ", "topology/{id}/lag", lag)
+	named("GET ", "topology/{id}/metrics", s.streamMetrics)
 	named("GET ", "topology-workers/{id}", workerPorts)
 	named("GET ", "topology/{id}/logconfig", s.logConfig)
 	named("POST ", "topology/{id}/logconfig", s.setLogConfig)

@@ -177,6 +177,26 @@ func (s storm) topologySummary(r *http.Request) (any, error) {
 	return object{"topologies": topologies}, err
 }
 
+func topologyIDs(overview observe.Overview) object {
+	ids := []string{}
+	for _, summary := range overview.Topologies {
+		ids = append(ids, summary.ID)
+	}
+	return object{"topo-history": ids}
+}
+
+// ownerResources has one nameless owner, since a cluster has one credential.
+func (s storm) ownerResources(r *http.Request) (any, error) {
+	_, all, err := s.everything(r)
+	tasks, executors, workers := 0, 0, 0
+	for _, top := range all {
+		tasks, executors, workers = tasks+top.NumTasks, executors+executorsOf(top), workers+top.NumWorkers
+	}
+	return object{"schedulerDisplayResource": false, "owners": []object{{
+		"owner": "", "totalTopologies": len(all), "totalTasks": tasks, "totalExecutors": executors, "totalWorkers": workers,
+	}}}, err
+}
+
 func workerPorts(_ *http.Request, top *observe.Topology) (any, error) {
 	ports := []object{}
 	for _, w := range top.Workers {
