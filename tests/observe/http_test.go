@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -69,6 +70,11 @@ func TestStormsAPI(t *testing.T) {
 	s.wantFields("topology/"+id+"/component/fork", `componentType="bolt"`, "boltStats.3.acked=1000", `inputStats.0.component="numbers"`,
 		`outputStats.1.stream="tens"`, "outputStats.1.emitted=100", "outputStats.1.transferred=300", `executorStats.1.id="\[6-6\]"`)
 	s.wantFields("topology/"+id+"/component/count", `componentErrors.0.error=".*poisoned.*"`)
+	s.wantFields("topology/"+id+"/metrics", `window-hint="All time"`, `spouts.0.id="numbers"`, `spouts.0.acked.0.stream_id="default"`,
+		"spouts.0.acked.0.value=1000", "spouts.0.complete_ms_avg.0.value="+decimal, `bolts.2.id="fork"`, `bolts.2.executed.0.component_id="numbers"`,
+		"bolts.2.executed.0.value=1000", `bolts.2.transferred.1.stream_id="tens"`, "bolts.2.transferred.1.value=300")
+	s.wantFields("history/summary", `topo-history.0="`+id+`"`)
+	s.wantFields("owner-resources", "owners.0.totalTopologies=1", "owners.0.totalWorkers=2", "owners.0.totalTasks=7")
 	s.wantFields("topology/"+id+"/lag", `numbers.unit="records"`)
 	equal(t, "a secret is shown", strings.Contains(s.want(http.StatusOK, "GET", "/api/v1/topology/"+id, ""), "hunter9"), false)
 
@@ -114,9 +120,18 @@ func TestPrometheusHasWhatTheAlertsAndTheManualName(t *testing.T) {
 		`rainband_source_lag_records{component="numbers",task="7",topology="job"} 0`,
 		`rainband_topology_healthy{topology="job"} 1`, "rainband_slots_used 2",
 	)
-	if problems, err := promlint.New(strings.NewReader(text)).Lint(); err != nil || len(problems) > 0 {
-		t.Errorf("promlint: %v, %v", problems, err)
+	token := strings.TrimSpace(s.MustRun("ui", "--token").Stdout)
+	var machine string
+	testkit.WaitFor(t, "both workers to tell their supervisor what they use", func() bool {
+		_, machine = request(t, "GET", fmt.Sprintf("http://127.0.0.1:%d/metrics", s.machinePort), token, "")
+		return len(regexp.MustCompile(`(?m)^rainband_worker_goroutines\{port="\d+",topology="job"\} [1-9]`).FindAllString(machine, -1)) == 2
+	})
+	for _, page := range []string{text, machine} {
+		if problems, err := promlint.New(strings.NewReader(page)).Lint(); err != nil || len(problems) > 0 {
+			t.Errorf("promlint: %v, %v", problems, err)
+		}
 	}
+	text += machine
 	for _, file := range []string{"conf/alerts.yml", "docs/operations.md"} {
 		content, err := os.ReadFile(testkit.Path(file))
 		names := regexp.MustCompile(`rainband_[a-z_]+`).FindAllString(string(content), -1)
@@ -124,7 +139,8 @@ func TestPrometheusHasWhatTheAlertsAndTheManualName(t *testing.T) {
 			t.Fatalf("%s names no metric: %v", file, err)
 		}
 		for _, name := range names {
-			if name != "rainband_source_lag_bytes" && !regexp.MustCompile(`(?m)^(# TYPE )?`+name+`[ {]`).MatchString(text) {
+			if name != "rainband_source_lag_bytes" && (name != "rainband_worker_memory_bytes" || runtime.GOOS == "linux") &&
+				!regexp.MustCompile(`(?m)^(# TYPE )?`+name+`[ {]`).MatchString(text) {
 				t.Errorf("%s names %s, which is not served", file, name)
 			}
 		}

@@ -18,12 +18,15 @@ type site struct {
 	*testkit.Project
 	t       *testing.T
 	process *testkit.Process
+	// machinePort is where the supervisor serves its metrics.
+	machinePort int
 }
 
 func newSite(t *testing.T) *site {
 	t.Parallel()
-	s := &site{Project: testkit.CopyProject(t, "testdata/parts"), t: t}
-	s.Write("../home/.storm/storm.yaml", fmt.Sprintf("nimbus.port: %d\nui.port: 0\n", testkit.FreePort(t)))
+	s := &site{Project: testkit.CopyProject(t, "testdata/parts"), t: t, machinePort: testkit.FreePort(t)}
+	s.Write("../home/.storm/storm.yaml",
+		fmt.Sprintf("nimbus.port: %d\nui.port: 0\nrainband.supervisor.metrics.port: %d\n", testkit.FreePort(t), s.machinePort))
 	return s
 }
 
@@ -96,19 +99,24 @@ func (s *site) ask(method, path, body string) (status int, answer string) {
 	s.t.Helper()
 	s.process.WaitFor("the web server", func() bool { return signIn.MatchString(s.process.Stderr()) })
 	link := signIn.FindStringSubmatch(s.process.Stderr())
-	request, err := http.NewRequestWithContext(s.t.Context(), method, link[1]+path, strings.NewReader(body))
+	return request(s.t, method, link[1]+path, link[2], body)
+}
+
+func request(t *testing.T, method, url, token, body string) (status int, answer string) {
+	t.Helper()
+	asked, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
 	if err != nil {
-		s.t.Fatal(err)
+		t.Fatal(err)
 	}
-	request.Header.Set("Authorization", "Bearer "+link[2])
-	response, err := http.DefaultClient.Do(request)
+	asked.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(asked)
 	if err != nil {
-		s.t.Fatal(err)
+		t.Fatal(err)
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if err != nil {
-		s.t.Fatal(err)
+		t.Fatal(err)
 	}
 	return response.StatusCode, string(text)
 }

@@ -20,6 +20,7 @@ import (
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/cluster/zookeeper"
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/worker/meter"
 )
 
 // daemonFlags are --config and -c, for commands that load no topology.
@@ -53,6 +54,7 @@ type daemonSetup struct {
 	// Listen is the address to bind, and Host the name to give others.
 	Listen, Host string
 	Log          *slog.Logger
+	LogLevels    *meter.Levels
 }
 
 func (f *daemonFlags) load() (daemonSetup, error) {
@@ -61,9 +63,8 @@ func (f *daemonFlags) load() (daemonSetup, error) {
 		return daemonSetup{}, err
 	}
 	conf := settings.Values()
-	setup := daemonSetup{
-		Conf: conf, Listen: config.ListenAddress.Get(conf), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
-	}
+	setup := daemonSetup{Conf: conf, Listen: config.ListenAddress.Get(conf), LogLevels: &meter.Levels{}}
+	setup.Log = setup.LogLevels.Logger(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	if setup.LocalDir, err = homePath(config.LocalDir.Get(conf), "local"); err != nil {
 		return setup, err
 	}

@@ -67,7 +67,7 @@ func openNimbus(setup daemonSetup) (*nimbus.Nimbus, *auth.Credential, error) {
 	}
 	daemon, err := nimbus.Open(nimbus.Options{
 		Credential: credential, Config: setup.Conf, Dir: filepath.Join(setup.LocalDir, "nimbus"),
-		Listen: setup.Listen, Host: setup.Host, Port: nimbusPort(setup.Conf), Log: setup.Log,
+		Listen: setup.Listen, Host: setup.Host, Port: nimbusPort(setup.Conf), Log: setup.Log, LogLevels: setup.LogLevels,
 	})
 	if errors.Is(err, syscall.EADDRINUSE) {
 		err = fmt.Errorf("%w; stop what uses it, or set another nimbus.port", err)

@@ -87,7 +87,7 @@ func runSupervisor(ctx context.Context, setup daemonSetup, credential *auth.Cred
 	options := supervisor.Options{
 		Dir: supervisorDir(setup), Conf: setup.Conf, Store: store, Credential: credential, Listen: setup.Listen, Host: setup.Host,
 		WorkerCommand: []string{self, workerProcessName}, WorkerEnv: slices.DeleteFunc(os.Environ(), isDaemonVariable),
-		StopWorkers: stopWorkers, Log: setup.Log,
+		StopWorkers: stopWorkers, Log: setup.Log, LogLevels: setup.LogLevels,
 	}
 	if config.SupervisorMetricsPort.Get(setup.Conf) != 0 {
 		web, err := startSupervisorMetrics(setup, credential)

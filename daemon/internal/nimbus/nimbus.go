@@ -24,6 +24,7 @@ import (
 	"rainband/daemon/internal/durable"
 	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/nimbus/bundles"
+	"rainband/daemon/internal/worker/meter"
 	"rainband/multilang/formats"
 )
 
@@ -37,6 +38,8 @@ type Options struct {
 	Listen, Host string
 	Port         int
 	Log          *slog.Logger
+	// LogLevels is what Log obeys.
+	LogLevels *meter.Levels
 }
 
 // Nimbus is one daemon.

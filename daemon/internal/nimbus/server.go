@@ -25,6 +25,7 @@ func (n *Nimbus) routes() http.Handler {
 	mux.HandleFunc("PUT "+cluster.BundlesPath+"{hash}", func(w http.ResponseWriter, r *http.Request) {
 		answer(w, struct{}{}, n.keepBundle(r))
 	})
+	mux.Handle("POST "+cluster.LogLevelPath, cluster.ServeLogLevel(n.options.LogLevels))
 	mux.HandleFunc("GET "+topology+"/logs", n.onLeader(streamLogs))
 	mux.HandleFunc("GET "+topology+"/state", n.onLeader(streamState))
 	mux.HandleFunc("GET "+topology+"/tap", n.onLeader(streamTap))
@@ -39,6 +40,7 @@ func (n *Nimbus) routes() http.Handler {
 	}
 	query("GET "+api.ClusterPath, n.describeCluster)
 	query("GET "+api.ConfigPath, n.describeConfig)
+	query("POST "+api.DaemonLevelsPath, n.daemonLevels)
 	query("GET "+api.UIPath, n.describeUI)
 	query("GET "+api.TopologiesPath, listTopologies)
 	query("GET "+topology, describeTopology)

@@ -26,6 +26,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	routes.HandleFunc("GET "+cluster.ReportsPath, s.serveReports)
 	routes.HandleFunc("GET "+cluster.LogsPath, s.serveLogs)
 	routes.HandleFunc("GET "+cluster.TapPath, s.serveTap)
+	routes.Handle("POST "+cluster.LogLevelPath, cluster.ServeLogLevel(s.LogLevels))
 	s.routeStore(routes)
 	server := gate.NewMemberServer(auth.Versioned(routes), s.Log)
 	context.AfterFunc(ctx, func() { _ = server.Close() })

@@ -26,6 +26,7 @@ import (
 	"rainband/daemon/internal/observe/endpoints"
 	"rainband/daemon/internal/supervisor/slot"
 	"rainband/daemon/internal/supervisor/workerproc"
+	"rainband/daemon/internal/worker/meter"
 	"rainband/multilang/formats"
 )
 
@@ -48,6 +49,8 @@ type Options struct {
 	// ServeMetrics, if set, is given the handler of the metrics and health checks, to serve until ctx ends.
 	ServeMetrics func(ctx context.Context, handler http.Handler)
 	Log          *slog.Logger
+	// LogLevels is what Log obeys.
+	LogLevels *meter.Levels
 }
 
 type supervisor struct {

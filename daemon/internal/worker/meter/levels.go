@@ -68,11 +68,28 @@ func WithLevel(levels []LogLevel, level LogLevel) []LogLevel {
 	return InForce(append(others, level))
 }
 
-// Levels decides what a running worker logs.
+// Levels decides what a running worker or daemon logs.
 type Levels struct{ set atomic.Pointer[[]LogLevel] }
 
 // Set replaces all the levels.
 func (l *Levels) Set(levels []LogLevel) { l.set.Store(&levels) }
+
+// Root returns the level in force where no component has its own.
+func (l *Levels) Root() LogLevel {
+	level, _ := l.find("")
+	return level
+}
+
+func (l *Levels) find(component string) (LogLevel, bool) {
+	if set := l.set.Load(); set != nil {
+		for _, name := range [...]string{component, ""} {
+			if at := slices.IndexFunc(*set, func(l LogLevel) bool { return l.Component == name && !l.lapsed() }); at >= 0 {
+				return (*set)[at], true
+			}
+		}
+	}
+	return LogLevel{Level: slog.LevelInfo}, false
+}
 
 // Logger returns a logger that obeys the levels, and log's own where none applies.
 func (l *Levels) Logger(log *slog.Logger) *slog.Logger {
@@ -86,12 +103,8 @@ type levelled struct {
 }
 
 func (h levelled) Enabled(ctx context.Context, level slog.Level) bool {
-	if set := h.levels.set.Load(); set != nil {
-		for _, name := range [...]string{h.component, ""} {
-			if at := slices.IndexFunc(*set, func(l LogLevel) bool { return l.Component == name && !l.lapsed() }); at >= 0 {
-				return level >= (*set)[at].Level
-			}
-		}
+	if least, isSet := h.levels.find(h.component); isSet {
+		return level >= least.Level
 	}
 	return h.Handler.Enabled(ctx, level)
 }

@@ -1,0 +1,28 @@
+package cluster
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"rainband/daemon/internal/worker/meter"
+)
+
+// LogLevelPath, on a Nimbus or a supervisor, is posted a meter.LogLevel for the daemon's own log, or null to change
+// nothing. It answers with the level that is now in force.
+const LogLevelPath = "/v1/log-level"
+
+// ServeLogLevel serves [LogLevelPath].
+func ServeLogLevel(levels *meter.Levels) http.HandlerFunc {
+	return func(response http.ResponseWriter, request *http.Request) {
+		const maxBytes = 4 << 10
+		var asked *meter.LogLevel
+		if err := json.NewDecoder(http.MaxBytesReader(response, request.Body, maxBytes)).Decode(&asked); err != nil {
+			http.Error(response, err.Error(), http.StatusBadRequest)
+			return
+		}
+		if asked != nil {
+			levels.Set([]meter.LogLevel{{Level: asked.Level, Until: asked.Until}})
+		}
+		_ = EncodeJSON(response, levels.Root()) // It fails only if the client has left.
+	}
+}
