@@ -34,6 +34,7 @@ type life struct {
 	ledger *transcript.Ledger
 	// changed has a value if there has been an event since it was last emptied.
 	changed chan struct{}
+	opened  bool
 
 	mutex    sync.Mutex
 	watchdog *time.Timer
@@ -109,15 +110,24 @@ func (l *life) timed(allowed time.Duration, setting string, work func() error) e
 	return err
 }
 
-func (l *life) start(open func() error) error { return l.timed(l.StartTimeout, "start_timeout", open) }
-func (l *life) call(work func() error) error  { return l.timed(l.Timeout, "timeout", work) }
+func (l *life) start(open func() error) error {
+	return l.timed(l.StartTimeout, "start_timeout", func() error {
+		err := open()
+		l.opened = err == nil
+		return err
+	})
+}
 
-// end closes the component, and returns the first error of its life.
+func (l *life) call(work func() error) error { return l.timed(l.Timeout, "timeout", work) }
+
+// end closes the component if it opened, and returns the first error of its life.
 func (l *life) end(err error, closeComponent func() error) error {
 	defer l.cancel(nil)
 	if err != nil {
 		l.cancel(err)
-		_ = closeComponent() // whatever it says follows from err
+		if l.opened {
+			_ = closeComponent() // whatever it says follows from err
+		}
 		return err
 	}
 	return l.call(closeComponent)
