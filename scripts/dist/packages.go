@@ -18,19 +18,21 @@ func (r release) packages() (files, error) {
 	}
 	gem := filepath.Join(out, "rainband-"+protocol.Release+".gem")
 	for _, sdk := range []struct {
-		folder string
+		// notice is the folder from which the tool picks NOTICE up.
+		folder, notice string
 		// more is what the package needs and the binary does not carry.
 		more, command []string
 	}{
-		{"python", []string{"python/pyproject.toml"}, []string{r.python, "-m", "flit_core.wheel", "--outdir", out}},
-		{"node", nil, []string{"npm", "pack", "--offline", "--no-update-notifier", "--pack-destination", out}},
-		{"ruby", []string{"ruby/rainband.gemspec", "ruby/sig"}, []string{"gem", "build", "rainband.gemspec", "--output", gem}},
+		{"python", "python/rainband", []string{"python/pyproject.toml"}, []string{r.python, "-m", "flit_core.wheel", "--outdir", out}},
+		{"node", "node", nil, []string{"npm", "pack", "--offline", "--no-update-notifier", "--cache", r.scratch + "/npm", "--pack-destination", out}},
+		{"ruby", "ruby", []string{"ruby/rainband.gemspec", "ruby/sig"}, []string{"gem", "build", "rainband.gemspec", "--output", gem}},
 	} {
 		source := files{}
 		err := errors.Join(
 			source.add(".", rainband.SDKs, sdk.folder),
 			source.add(".", os.DirFS("."), sdk.more...),
-			source.add(sdk.folder, os.DirFS("."), "LICENSE", "NOTICE"),
+			source.add(sdk.folder, os.DirFS("."), "LICENSE"),
+			source.add(sdk.notice, os.DirFS("."), "NOTICE"),
 			source.write(stage),
 		)
 		if err == nil {
