@@ -1,4 +1,4 @@
-// Package docs checks the Markdown files.
+// Package docs checks the Markdown files: their links, and each block of code by its language. CONTRIBUTING.md gives the rules.
 package docs
 
 import (
@@ -21,10 +21,7 @@ var (
 	notInID  = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
-func prose(tree fs.FS, name string) (string, error) {
-	text, err := fs.ReadFile(tree, name)
-	return fenced.ReplaceAllString(string(text), ""), err
-}
+func prose(page string) string { return fenced.ReplaceAllString(page, "") }
 
 // resolves follows a link from a page. An anchor is spelt as GitHub spells a heading's.
 func resolves(tree fs.FS, page, target string) bool {
@@ -35,39 +32,27 @@ func resolves(tree fs.FS, page, target string) bool {
 	if _, err := fs.Stat(tree, page); err != nil || anchor == "" {
 		return err == nil
 	}
-	text, _ := prose(tree, page) // a folder has no headings
-	return slices.ContainsFunc(heading.FindAllStringSubmatch(text, -1), func(match []string) bool {
+	text, _ := fs.ReadFile(tree, page) // a folder has no headings
+	return slices.ContainsFunc(heading.FindAllStringSubmatch(prose(string(text)), -1), func(match []string) bool {
 		return strings.ReplaceAll(notInID.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-") == anchor
 	})
 }
 
 func brokenLinks(t *testing.T, tree fs.FS) (broken []string, checked int) {
 	t.Helper()
-	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != "." && (entry.Name()[0] == '.' || entry.Name() == "node_modules"):
-			return fs.SkipDir
-		case path.Ext(name) != ".md":
-			return nil
-		}
-		text, err := prose(tree, name)
-		for _, match := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(text, ""), -1) {
+	for name, text := range pages(t, tree) {
+		for _, match := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(prose(text), ""), -1) {
 			if checked++; !resolves(tree, name, match[1]) {
 				broken = append(broken, fmt.Sprint(name, ": ", match[1]))
 			}
 		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
+	slices.Sort(broken)
 	return broken, checked
 }
 
 func TestEveryRelativeLinkResolves(t *testing.T) {
-	if broken, checked := brokenLinks(t, os.DirFS("../..")); len(broken) > 0 || checked == 0 {
+	if broken, checked := brokenLinks(t, os.DirFS(repository)); len(broken) > 0 || checked == 0 {
 		t.Errorf("of %d links, these lead nowhere:\n%s", checked, strings.Join(broken, "\n"))
 	}
 }
