@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"rainband/shell-adapters/lines"
 )
@@ -16,7 +17,11 @@ type appender struct {
 	file *os.File
 	// regular is false for a device or named pipe, which can be neither mended nor synced.
 	regular bool
+	// blocked, if set, is called when a wait for the lock has lasted lockPatience.
+	blocked func()
 }
+
+const lockPatience = 5 * time.Second
 
 func openAppender(path string) (*appender, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -82,7 +87,17 @@ func (a *appender) append(text []byte) error {
 	return err
 }
 
-func (a *appender) lockExclusive() error { return a.lock(syscall.LOCK_EX) }
+// lockExclusive waits for as long as another writer has the file. Taking the lock from a frozen one is not safe: on
+// waking, it would go on with its write.
+func (a *appender) lockExclusive() error {
+	if err := a.lock(syscall.LOCK_EX | syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+		return err
+	}
+	if a.blocked != nil {
+		defer time.AfterFunc(lockPatience, a.blocked).Stop()
+	}
+	return a.lock(syscall.LOCK_EX)
+}
 
 func (a *appender) lock(how int) error {
 	raw, err := a.file.SyscallConn()

@@ -34,6 +34,9 @@ func (b *bolt) Open(ctx context.Context, task *component.Task, out component.Bol
 	if b.file, err = openAppender(b.path); err != nil {
 		return component.BoltTraits{}, b.unwritable(err)
 	}
+	if b.file.regular { // The wait for a pipe is ordinary backpressure.
+		b.file.blocked = b.reportLocked
+	}
 	b.written = make(chan struct{}, 1)
 	b.syncer.Go(b.syncAndAck)
 	return component.BoltTraits{ManualAck: true}, nil
@@ -76,6 +79,14 @@ func (b *bolt) Close() error {
 	close(b.written)
 	b.syncer.Wait()
 	return b.file.close()
+}
+
+func (b *bolt) reportLocked() {
+	if b.ctx.Err() == nil {
+		b.Out.Error(fmt.Errorf("another process has kept %s locked for %s; the output waits until that process goes on or is killed",
+			b.path, lockPatience))
+		b.Out.Flush()
+	}
 }
 
 func (b *bolt) unwritable(err error) error {

@@ -49,7 +49,7 @@ func (b *bolt) Publish(ctx context.Context, publication component.Publication) e
 		text = lines.AppendBatch(text, b.Task, batch)
 	}
 	result := make(chan error, 1)
-	go func() { result <- publish(b.path, publication.Writer, publication.Sequence, text) }()
+	go func() { result <- publish(b.path, publication.Writer, publication.Sequence, text, b.reportLocked) }()
 	select {
 	case err := <-result:
 		if err != nil {
@@ -61,7 +61,7 @@ func (b *bolt) Publish(ctx context.Context, publication component.Publication) e
 	}
 }
 
-func publish(path, writer string, sequence uint64, text []byte) (err error) {
+func publish(path, writer string, sequence uint64, text []byte, blocked func()) (err error) {
 	file, err := openAppender(path)
 	if err != nil {
 		return err
@@ -70,6 +70,7 @@ func publish(path, writer string, sequence uint64, text []byte) (err error) {
 	if !file.regular {
 		return file.append(text)
 	}
+	file.blocked = blocked
 	if err := file.lockExclusive(); err != nil {
 		return err
 	}

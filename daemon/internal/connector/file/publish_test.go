@@ -11,7 +11,7 @@ import (
 
 func mustPublish(t *testing.T, path, writer string, sequence uint64, text string) {
 	t.Helper()
-	if err := publish(path, writer, sequence, []byte(text)); err != nil {
+	if err := publish(path, writer, sequence, []byte(text), nil); err != nil {
 		t.Error(err)
 	}
 }
