@@ -35,7 +35,7 @@
 //  6. It writes a [Beat] as soon as State or KeepsTotals changes, and at most once a second when only
 //     Failures or Problem do. That goes for each worker that names it, so one that it never started is
 //     [WorkerStopped] once the phase is Stopping. It writes [WorkerErrors] at most every two seconds
-//     while they change. It repeats a write until it succeeds.
+//     while they change. It repeats a write until it succeeds, and each beat after a lost connection.
 //  7. It serves [ReportsPath], [LogsPath], [StatePath] and its kin over mutual TLS at Supervisor.Address.
 //  8. It removes bundles that no assignment names, and logs once they are old. Logs outlive their topology.
 //

@@ -53,17 +53,20 @@ func (t *tenant) stopPublishing() {
 func (s *supervisor) startPublisher(id, topologyID string) *publisher {
 	ctx, stop := context.WithCancel(s.ctx)
 	p := &publisher{stop: stop, beats: make(chan cluster.Beat, 1), errors: make(chan []cluster.Error, 1)}
+	// Nimbus would wait for ever for a beat that ZooKeeper forgot as it failed over, so each is written again.
+	doubts := make(chan struct{}, 1)
+	s.background.Go(func() { reportDisconnections(ctx, s.Store, doubts) })
 	s.background.Go(func() {
 		urgent := func(written, next cluster.Beat) bool {
 			return written.State != next.State || written.KeepsTotals != next.KeepsTotals
 		}
-		writeLatest(ctx, p.beats, beatPause, urgent, func(beat cluster.Beat) error {
+		writeLatest(ctx, p.beats, doubts, beatPause, urgent, func(beat cluster.Beat) error {
 			return cluster.Workerbeats.Put(ctx, s.Store, id, &beat)
 		})
 	})
 	s.background.Go(func() {
 		never := func(_, _ []cluster.Error) bool { return false }
-		writeLatest(ctx, p.errors, errorsPause, never, func(latest []cluster.Error) error {
+		writeLatest(ctx, p.errors, nil, errorsPause, never, func(latest []cluster.Error) error {
 			// An earlier supervisor may have stored errors that this one never saw.
 			stored, err := cluster.Errors.Get(ctx, s.Store, id)
 			if err == nil {
@@ -77,9 +80,30 @@ func (s *supervisor) startPublisher(id, topologyID string) *publisher {
 	return p
 }
 
-// writeLatest writes the newest of values until that succeeds, pausing between writes unless the new one is urgent.
-func writeLatest[T any](ctx context.Context, values <-chan T, pause time.Duration, urgent func(written, next T) bool, write func(T) error) {
+func reportDisconnections(ctx context.Context, store cluster.Store, to chan struct{}) {
+	for ctx.Err() == nil {
+		if lost, err := store.Connected(ctx); err == nil {
+			select {
+			case <-lost:
+				cluster.Offer(to, struct{}{})
+			case <-ctx.Done():
+			}
+			continue
+		}
+		select {
+		case <-time.After(beatPause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// writeLatest writes the newest of values until that succeeds, and again after each doubt. It pauses between writes
+// unless the new one is urgent.
+func writeLatest[T any](
+	ctx context.Context, values <-chan T, doubts <-chan struct{}, pause time.Duration, urgent func(written, next T) bool, write func(T) error,
+) {
 	var written, next T
+	var doubted <-chan struct{} // nil until there is a value
 	var rested <-chan time.Time // nil once the pause is over
 	for unwritten := false; ; {
 		select {
@@ -87,8 +111,10 @@ func writeLatest[T any](ctx context.Context, values <-chan T, pause time.Duratio
 			return
 		case <-rested:
 			rested = nil
+		case <-doubted:
+			unwritten = true
 		case next = <-values:
-			if unwritten = true; urgent(written, next) {
+			if unwritten, doubted = true, doubts; urgent(written, next) {
 				rested = nil
 			}
 		}
