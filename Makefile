@@ -32,7 +32,7 @@ SOURCE_DATE_EPOCH ?= $(or $(call git,log -1 --no-show-signature --format=%ct),31
 
 .NOTPARALLEL:
 .PHONY: build install dist demo test test-kills chaos soak test-go test-python test-node test-ruby bench bench-peers tools clean help
-.PHONY: lint lint-go lint-python lint-node lint-ruby lint-shell
+.PHONY: fuzz lint lint-go lint-python lint-node lint-ruby lint-shell
 
 build: ## Build bin/rainband
 	@$(need) go
@@ -68,6 +68,10 @@ chaos: ## The long fault run, which needs root for partitions and full disks: ma
 soak: ## Look for leaks, on Linux: make soak [DURATION=30m] [TOPOLOGIES=50] [LEAK=tuples]
 	@$(need) go python3 node ruby ps java zookeeper postgres
 	RAINBAND_TOPOLOGIES=$(TOPOLOGIES) RAINBAND_SOAK=$(DURATION) RAINBAND_SOAK_LEAK=$(LEAK) go test -count=1 -timeout=0 -v -tags soak ./tests/soak
+
+fuzz: ## Fuzz the parsers: make fuzz [FUZZTIME=20s] [FUZZ=pattern]
+	@$(need) go
+	scripts/fuzz.sh '$(or $(FUZZTIME),20s)' '$(FUZZ)'
 
 test-python:
 	@$(need) python3 python
