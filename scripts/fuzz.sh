@@ -15,8 +15,10 @@ while IFS=: read -r file declaration; do
   # `go test -fuzz` would instrument every library too, which takes minutes and guides the search away from our code.
   [[ $built == "$folder" ]] || go test -c -vet=off -gcflags='rainband/...=-d=libfuzzer' -o "$work/$folder/test" "./$folder"
   built=$folder
+  # Go sometimes reports the end of the time as a failure, with no input to blame.
   (cd "$folder" && "$work/$folder/test" -test.run '^$' -test.fuzz "^$target\$" -test.fuzztime "$1" \
-    -test.fuzzminimizetime 200x -test.fuzzcachedir "$work/$folder" </dev/null) || failed+=("$target")
+    -test.fuzzminimizetime 200x -test.fuzzcachedir "$work/$folder" </dev/null | tee "$work/log") ||
+    [[ $(tail -n 2 "$work/log") == $'    context deadline exceeded\nFAIL' ]] || failed+=("$target")
 done < <(grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' daemon multilang shell-adapters | sort)
 
 if ((ran == 0)); then

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -109,6 +110,13 @@ func (p *Postgres) NewDatabase() string {
 	name := fmt.Sprint("test", p.databases)
 	p.Query("CREATE DATABASE " + name)
 	return p.url(name)
+}
+
+// Dump returns the SQL that makes the database at URL again, with no comments or settings.
+func (p *Postgres) Dump() string {
+	p.project.tb.Helper()
+	dump := p.project.RunProgram(filepath.Join(p.bin, "pg_dump"), "--inserts", "--no-owner", p.URL).WantStatus(0).Stdout
+	return regexp.MustCompile(`(?m)^(--.*|\\.*|SET .*|SELECT pg_catalog.*|)\n`).ReplaceAllString(dump, "")
 }
 
 // Query runs SQL in the database at URL, and returns its rows as lines with | between the columns.
