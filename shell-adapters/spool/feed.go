@@ -71,6 +71,9 @@ func (f *Feed) Begin(ctx context.Context, task *component.Task, out component.Sp
 			return traits, err
 		}
 	}
+	if err := checkOrphans(ctx, task); err != nil {
+		return traits, err
+	}
 	opened, err := openSpool(ctx, filepath.Join(task.DataDir, "spool"))
 	if err != nil {
 		return traits, spoolFault(err)

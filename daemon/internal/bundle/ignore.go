@@ -19,7 +19,8 @@ const IgnoreFile = ".rainbandignore"
 var defaultExclusions = []string{
 	".git", ".hg", ".svn",
 	".env", ".env.*", ".envrc", ".ssh", ".aws", ".gnupg", ".netrc", ".npmrc", ".pypirc", ".rainband",
-	"id_rsa", "id_ecdsa", "id_ed25519", "credential.pem",
+	".git-credentials", ".pgpass", ".kube",
+	"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credential.pem", "login.pem",
 	".venv", "venv", "node_modules", "__pycache__", "*.pyc", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",
 	"storm-local", "*.rbundle", ".partial-*", ".DS_Store",
 }

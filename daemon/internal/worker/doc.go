@@ -8,7 +8,8 @@
 //   - Every queue is bounded by credit, except across the link that closes a cycle. Acks, failures
 //     and credit need no credit, so they never wait behind tuples.
 //   - A marker, which is a barrier or the end of input, travels only after the task's own trees have
-//     settled, and behind its last tuple. A barrier that passes an outage says so, and commits nothing.
+//     settled, and behind its last tuple. A barrier that passes an outage, or what may be the start of
+//     one, says so, and commits nothing.
 //   - Under exactly-once no tuple has a tree between tasks. A tuple that fails is retried by the task
 //     that has it, and nothing that its failed attempts did leaves that task. Only the loss of a spout,
 //     a worker or a connection rolls the topology back.

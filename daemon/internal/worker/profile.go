@@ -33,7 +33,9 @@ type profile struct {
 }
 
 func newProfile(w *Worker, spec *topology.Component, id int) (*profile, error) {
-	resolved, conf, err := topology.ResolveEnv(spec, w.top.ConfigOf(spec), os.LookupEnv)
+	conf := maps.Clone(w.top.ConfigOf(spec))
+	delete(conf, config.StoreURL.Name) // it may hold a password, and components often log their configuration
+	resolved, conf, err := topology.ResolveEnv(spec, conf, os.LookupEnv)
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// narrowing is how much smaller the calls get each time replayed records fail together.
-	narrowing = 16
+	// narrowing is how much smaller the calls get each time replayed records fail together. Halving saves no
+	// more calls than this does, and takes twice the rounds, each of which may cost a restart.
+	narrowing = 4
 	// maxWatched bounds the ids remembered for a spout that may never emit them again.
 	maxWatched = 1 << 16
 	// maxReplayRun bounds the records replayed between two flushes.
