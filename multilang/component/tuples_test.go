@@ -125,6 +125,18 @@ func FuzzTextSurvivesQuoting(f *testing.F) {
 	})
 }
 
+func TestUnquoteUndoesEveryEscape(t *testing.T) {
+	for _, quoted := range []string{`"a\"\\\/\b\f\n\r\t红"`, `"\\n\\"`, `"\n\u00e9\ud83c\udf27"`} {
+		var want string
+		if err := json.Unmarshal([]byte(quoted), &want); err != nil {
+			t.Fatal(err)
+		}
+		if got, ok := component.Unquote([]byte(quoted)); !ok || string(got) != want {
+			t.Errorf("%s gave %q, want %q", quoted, got, want)
+		}
+	}
+}
+
 func TestSlicingCopyingAndPackingAgreeWithAList(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 0))
 	var tuples component.Tuples

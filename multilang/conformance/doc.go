@@ -9,6 +9,7 @@
 //	accepts key=JSON…      The program answers the handshake with these keys in `batch`. A key that it
 //	                       leaves out has its default.
 //	send COMMAND key=JSON… Makes a call, or sends state. A batch comes from task 2 of `source` unless it says otherwise.
+//	                       One on the stream `single` goes as bare values if the program accepted `flat`.
 //	gate                   Creates the file whose path replaces $GATE.
 //	pull key=JSON…         Calls `next` until the spout answers with `end`.
 //	stderr text=JSON       The program has written this text to stderr by the time that it exits.

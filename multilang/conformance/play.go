@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -141,7 +142,7 @@ func (p *player) start(ctx context.Context, kind string, keys map[string]json.Ra
 	}
 	if kind == "stateful" || kind == "windowed" {
 		byValue := protocol.Grouping{Type: "FIELDS", Fields: []string{"value"}}
-		hello.Context.Sources["source"] = map[string]protocol.Grouping{"default": byValue, "side": byValue}
+		hello.Context.Sources["source"] = map[string]protocol.Grouping{"default": byValue, "side": byValue, "single": byValue}
 	}
 	for key, value := range keys {
 		hello.Conf[key] = value
@@ -167,8 +168,8 @@ func handshake(role, pidDir string) protocol.Handshake {
 		SourceFields: map[string]map[string][]string{},
 	}
 	if role == protocol.RoleBolt {
-		context.Sources["source"] = map[string]protocol.Grouping{"default": {Type: "SHUFFLE"}, "side": {Type: "SHUFFLE"}}
-		context.SourceFields["source"] = map[string][]string{"default": {"op", "value"}, "side": {"op", "value"}}
+		context.Sources["source"] = map[string]protocol.Grouping{"default": {Type: "SHUFFLE"}, "side": {Type: "SHUFFLE"}, "single": {Type: "SHUFFLE"}}
+		context.SourceFields["source"] = map[string][]string{"default": {"op", "value"}, "side": {"op", "value"}, "single": {"value"}}
 	}
 	conf := map[string]any{"topology.name": "conformance", "rainband.message.max.bytes": 64 << 20}
 	return protocol.Handshake{Conf: conf, PidDir: pidDir, Context: context}
@@ -201,7 +202,20 @@ func (p *player) send(command string, keys map[string]json.RawMessage) (err erro
 			}
 		}
 	}
+	if p.wire.Accepted.Flat && string(keys["stream"]) == `"single"` {
+		delete(message, "tuples")
+		if message["values"], err = flatten(keys["tuples"]); err != nil {
+			return err
+		}
+	}
 	return p.wire.Call(message)
+}
+
+// flatten returns the values of a list of tuples.
+func flatten(list json.RawMessage) ([]json.RawMessage, error) {
+	var tuples [][]json.RawMessage
+	err := json.Unmarshal(list, &tuples)
+	return slices.Concat(tuples...), err
 }
 
 // pull allows for a spout that closes a call early, as it may whenever its time is up.

@@ -156,7 +156,7 @@ func (o *Output) buffer(to *route, id any, values []any) bool {
 func (o *Output) describeUnsendable(values []any, cause error) []byte {
 	o.ReportError(cause)
 	description := fmt.Sprintf("%v: %v", cause, slices.Clone(values)) // a copy, or every emit would allocate its values
-	text, _ := json.Marshal(description) // a string always encodes
+	text, _ := json.Marshal(description)                              // a string always encodes
 	return append(o.box.tuples, text...)
 }
 

@@ -53,6 +53,18 @@ func TestNumbersStayExact(t *testing.T) {
 	})
 }
 
+func TestTuplesOutliveTheirCall(t *testing.T) {
+	var kept []sdk.Tuple
+	bolt := sdktest.StartBolt(t, sdk.BoltFunc(func(in sdk.Tuple, out *sdk.Output) error {
+		kept = append(kept, in)
+		out.Emit(kept[0].At(0), in.At(0))
+		return nil
+	}), oneField)
+	bolt.Process([]any{"first"}, []any{"second"})
+	want(t, bolt.Process([]any{"third"}).Tuples(), []string{`["first","third"]`})
+	wantMention(t, once(t, "1", func(in sdk.Tuple, _ *sdk.Output) { in.At(1) }).Failed[1], "no value 1: the tuple has 1")
+}
+
 func TestAValueOfAnotherKindFailsItsTuple(t *testing.T) {
 	for value, read := range map[string]func(sdk.Value){
 		"12":                  func(v sdk.Value) { v.Text() },

@@ -55,6 +55,7 @@ class Ops extends Bolt {
   };
 
   process(tup) {
+    if (tup.stream === "single") return this.emit(tup.values);
     return this.ops[tup.get("op")](tup.get("value"), tup);
   }
 
@@ -92,7 +93,7 @@ class Manual extends Bolt {
 class Batch extends Bolt {
   processBatch(tups) {
     this.emit([tups.map((tup) => tup.get("value")).join("+")]);
-    const failing = tups.find((tup) => tup.get("op") === "fail");
+    const failing = tups.find((tup) => tup.stream !== "single" && tup.get("op") === "fail");
     if (failing) throw new Error(failing.get("value"));
   }
 }

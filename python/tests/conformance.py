@@ -18,7 +18,10 @@ class OpBolt(Bolt):
             raise RuntimeError(conf["conformance.refuse"])
 
     def process(self, tup):
-        getattr(self, "op_" + tup["op"])(tup["value"], tup)
+        if tup.stream == "single":
+            self.emit(tup.values)
+        else:
+            getattr(self, "op_" + tup["op"])(tup["value"], tup)
 
     def process_tick(self):
         self.emit_unless_doomed("tick")
@@ -106,7 +109,7 @@ class OpBolt(Bolt):
 
 class AsyncOpBolt(OpBolt):
     async def process(self, tup):
-        while tup["op"] == "wait" and not os.path.exists(tup["value"]):
+        while tup[0] == "wait" and not os.path.exists(tup["value"]):
             await asyncio.sleep(0.005)
         super().process(tup)
 
@@ -133,8 +136,8 @@ class ManualBolt(Bolt):
 class BatchBolt(Bolt):
     def process_batch(self, tups):
         self.emit(["+".join(tup["value"] for tup in tups)])
-        for op, value in tups:
-            if op == "fail":
+        for *op, value in tups:
+            if op == ["fail"]:
                 raise RuntimeError(value)
 
 

@@ -11,7 +11,7 @@ class OpBolt < Rainband::Bolt
     raise conf["conformance.refuse"] if conf.key?("conformance.refuse")
   end
 
-  def process(tup) = send("op_#{tup['op']}", tup["value"], tup)
+  def process(tup) = tup.stream == "single" ? emit(tup.values) : send("op_#{tup['op']}", tup["value"], tup)
   def process_tick = @doom ? raise(@doom) : emit(["tick"])
   def finish = @doom ? raise(@doom) : emit(["finish"])
   def close = warn("closed")
@@ -82,7 +82,7 @@ end
 class BatchBolt < Rainband::Bolt
   def process_batch(tups)
     emit([tups.map { |tup| tup[:value] }.join("+")])
-    tups.each { |tup| raise tup[:value] if tup[:op] == "fail" }
+    tups.each { |tup| raise tup[:value] if tup in { op: "fail" } }
   end
 end
 

@@ -26,6 +26,7 @@ bolt() {
   }
   process() {
     local words word count
+    if [[ $RAINBAND_STREAM == single ]]; then set -- echo; fi
     case $1 in
       echo) emit_with --keep value -- ;;
       forward) emit_with --stream pair --keep op,value -- ;;
@@ -87,6 +88,7 @@ manual() {
 batch() {
   process_batch() {
     local values=() failure='' IFS=+
+    if [[ $RAINBAND_STREAM == single ]]; then values=("$@") && set --; fi
     while (($#)); do
       values+=("$2")
       if [[ $1 == fail ]]; then failure=$2; fi

@@ -45,6 +45,7 @@ func (w *Wire) Call(message any) error {
 		Call   component.CallID
 		First  component.TupleID
 		Tuples []json.RawMessage
+		Values []json.RawMessage
 	}
 	text, err := json.Marshal(message)
 	if err == nil {
@@ -54,7 +55,7 @@ func (w *Wire) Call(message any) error {
 		return err
 	}
 	if call.Call != 0 { // a message about state is no call
-		w.ledger.Begin(call.Call, call.First, len(call.Tuples))
+		w.ledger.Begin(call.Call, call.First, len(call.Tuples)+len(call.Values))
 	}
 	return w.write(message)
 }

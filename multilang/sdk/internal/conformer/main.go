@@ -50,6 +50,10 @@ func (*bolt) Init(task *sdk.Task) error {
 }
 
 func (b *bolt) Process(in sdk.Tuple, out *sdk.Output) error {
+	if in.Stream() == "single" {
+		out.Emit(in.Values()...)
+		return nil
+	}
 	switch op, value := in.Get("op").Text(), in.Get("value"); op {
 	case "fail":
 		out.Emit("lost")
@@ -158,7 +162,7 @@ func (m *manual) Process(in sdk.Tuple, out *sdk.Output) error {
 func joinBatch(batch []sdk.Tuple, out *sdk.Output) (err error) {
 	var values []string
 	for _, in := range batch {
-		if values = append(values, in.At(1).Text()); in.At(0).Text() == "fail" {
+		if values = append(values, in.Get("value").Text()); in.Len() > 1 && in.At(0).Text() == "fail" {
 			err = errors.New(in.At(1).Text())
 		}
 	}
