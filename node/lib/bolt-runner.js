@@ -1,6 +1,7 @@
 "use strict";
 
 const { AsyncLocalStorage } = require("node:async_hooks");
+const { wrap } = require("./decode.js");
 const { encodeTuple } = require("./encode.js");
 const { checkOptions, frame, routeOf } = require("./outbox.js");
 const { Runner, describe, isThenable } = require("./runner.js");
@@ -74,7 +75,7 @@ class BoltRunner extends Runner {
     const misplaced = ["autoAck", "autoAnchor"].find((option) => option in this.#bolt);
     if (misplaced) throw new TypeError(`${name} must declare ${misplaced} as static`);
     const finish = this.#defines("finish");
-    return { concurrent: true, finish, manual_ack: !this.#autoAck, state: true, expired, window };
+    return { concurrent: true, flat: true, finish, manual_ack: !this.#autoAck, state: true, expired, window };
   }
 
   /** @param {Call} call */
@@ -97,15 +98,15 @@ class BoltRunner extends Runner {
   }
 
   /** @param {Call} call */
-  async #processBatch({ call, kind, first, comp, stream, task, tuples }) {
+  async #processBatch({ call, kind, first, comp, stream, task, values, tuples = values }) {
     const source = this.#source(comp, stream, task);
     // A tuple that is made when its turn comes dies young, which costs the collector nothing.
-    const tupleAt = (/** @type {number} */ i) => new Tuple(first + i, tuples[i], source);
+    const tupleAt = (/** @type {number} */ i) => new Tuple(first + i, values ? wrap(values, i) : tuples[i], source);
     const bolt = this.#bolt;
     if (kind === "window") {
       await this.#processEach(call, tuples.length, tupleAt, (tup) => bolt.processWindow(this.#window(tup)));
     } else if (kind === "expired") {
-      await this.#processEach(call, tuples.length, tupleAt, ({ values }) => bolt.processExpired(values[0], values[1]));
+      await this.#processEach(call, tuples.length, tupleAt, (tup) => bolt.processExpired(tup.get(0), tup.get(1)));
     } else if (this.#defines("processBatch")) {
       const batch = Array.from(tuples, (_, i) => tupleAt(i));
       await this.#attempt(new Scope(call, first, batch.length), bolt.processBatch, batch);
@@ -163,7 +164,7 @@ class BoltRunner extends Runner {
    */
   #attempt(scope, handler, input) {
     try {
-      const result = this.#scopes.run(scope, () => handler.call(this.#bolt, input));
+      const result = this.#scopes.run(scope, invoke, handler, this.#bolt, input);
       if (result === undefined || !isThenable(refuseGenerator(result))) return this.#conclude(scope);
       this.#waiting.add(scope);
       return Promise.resolve(result)
@@ -295,6 +296,9 @@ class BoltRunner extends Runner {
     else if (scope.running) this.send({ command: "progress", call: scope.call, count: 0 });
   }
 }
+
+/** @type {(handler: (input: any) => unknown, bolt: Bolt, input: unknown) => unknown} Saves a closure for each tuple. */
+const invoke = (handler, bolt, input) => handler.call(bolt, input);
 
 /** @param {Inputs} tups */
 function idsOf(tups) {

@@ -8,9 +8,12 @@
  */
 const spellings = new WeakMap();
 
-// Matches every number that may not survive JSON.parse and JSON.stringify, and little else.
-const DELICATE = /[,:[]\s*(?:-?(?:[\d.]{16}|\d+\.\d*0[\s,\]}]|[\d.]+[eE]|0\.0{6})|-0[\s,\]}])/;
+// Ends just before every number that may not survive JSON.parse and JSON.stringify, and before little else.
+const DELICATE = /[,:[]\s*(?=-?(?:[\d.]{16}|\d+\.\d*0[\s,\]}]|[\d.]+[eE]|0\.0{6})|-0[\s,\]}])/g;
 const NUMBER = /-?\d+([.eE][\d.eE+-]*)?/y;
+const [SPACE, QUOTE, COMMA, COLON, BACKSLASH] = Array.from(' ",:\\', (char) => char.charCodeAt(0));
+/** V8 copies a slice that is shorter than this. A longer one would keep the whole message alive. */
+const SHARED_SLICE = 13;
 
 /**
  * Decodes valid JSON text. An integer that a Number cannot hold safely becomes a BigInt.
@@ -18,7 +21,46 @@ const NUMBER = /-?\d+([.eE][\d.eE+-]*)?/y;
  * @returns {any}
  */
 function decode(text) {
-  return DELICATE.test(text) ? new ExactReader(text).value([], 0) : JSON.parse(text);
+  return hasDelicateNumber(text) ? new ExactReader(text).value([], 0) : JSON.parse(text);
+}
+
+/**
+ * Decodes a message from the worker. A batch of bare strings need not be searched for numbers.
+ * @param {string} text
+ * @returns {any}
+ */
+function decodeMessage(text) {
+  if (text.endsWith('"]}')) {
+    const message = JSON.parse(text);
+    if (message.values?.every((/** @type {unknown} */ value) => typeof value === "string")) return message;
+  }
+  return decode(text);
+}
+
+/**
+ * Reports whether JSON.parse would lose something of a number, or of what looks like one inside a string.
+ * @param {string} text
+ */
+function hasDelicateNumber(text) {
+  for (DELICATE.lastIndex = 0; DELICATE.test(text); ) {
+    NUMBER.lastIndex = DELICATE.lastIndex;
+    const [spelling = "0", fraction] = NUMBER.exec(text) ?? [];
+    const number = Number(spelling);
+    if ((fraction === undefined && !Number.isSafeInteger(number)) || String(number) !== spelling) return true;
+  }
+  return false;
+}
+
+/**
+ * Returns an array of one element of a decoded array, which keeps its spelling.
+ * @param {unknown[]} array
+ * @param {number} index
+ */
+function wrap(array, index) {
+  const wrapped = [array[index]];
+  const spelling = typeof wrapped[0] === "number" ? spellings.get(array)?.get(index) : undefined;
+  if (spelling !== undefined) spellings.set(wrapped, new Map([[0, spelling]]));
+  return wrapped;
 }
 
 class ExactReader {
@@ -30,12 +72,12 @@ class ExactReader {
 
   /** Moves to the next value or closing bracket, and returns its first character. */
   peek() {
-    for (;;) {
-      const char = this.text[this.at];
-      if (char === undefined) throw new SyntaxError("JSON text ends too soon");
-      if (char > " " && char !== "," && char !== ":") return char;
-      this.at++;
+    const { text } = this;
+    for (let { at } = this; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code > SPACE && code !== COMMA && code !== COLON) return text[(this.at = at)];
     }
+    throw new SyntaxError("JSON text ends too soon");
   }
 
   /**
@@ -73,9 +115,12 @@ class ExactReader {
   string() {
     const { text, at: start } = this;
     let end = start + 1;
-    while (end < text.length && text[end] !== '"') end += text[end] === "\\" ? 2 : 1;
+    let escaped = false;
+    for (let code; end < text.length && (code = text.charCodeAt(end)) !== QUOTE; end += code === BACKSLASH ? 2 : 1) {
+      escaped ||= code === BACKSLASH;
+    }
     this.at = end + 1;
-    // Parsing makes a copy. A slice would keep the whole message alive for as long as it is held.
+    if (!escaped && end - start <= SHARED_SLICE) return text.slice(start + 1, end);
     return JSON.parse(text.slice(start, this.at));
   }
 
@@ -120,4 +165,6 @@ class ExactReader {
 }
 
 exports.decode = decode;
+exports.decodeMessage = decodeMessage;
 exports.spellings = spellings;
+exports.wrap = wrap;

@@ -4,6 +4,8 @@
 const { spellings } = require("./decode.js");
 
 const MAX_DEPTH = 500;
+const NEEDS_ESCAPE = /[^ !#-[\]-\uffff]/;
+const { charCodeAt } = String.prototype;
 
 /** JSON text that is emitted as it is. */
 class RawJSON {
@@ -85,10 +87,12 @@ function encode(value, depth = 0) {
  * @param {string} string
  */
 function isShortAndPlain(string) {
-  if (string.length > 32) return false;
-  for (let i = 0; i < string.length; i++) {
-    const code = string.charCodeAt(i);
-    if (code < 0x20 || code === 0x22 || code === 0x5c || code >= 0xd800) return false;
+  // V8 has so many kinds of string that a plain string.length or string.charCodeAt here is a slow look-up.
+  const { length } = `${string}`;
+  if (length > 32) return false;
+  for (let i = 0; i < length; i++) {
+    const code = charCodeAt.call(string, i);
+    if (code < 0x20 || code === 0x22 || code === 0x5c || (code >= 0xd800 && code <= 0xdfff)) return false;
   }
   return true;
 }
@@ -96,8 +100,8 @@ function isShortAndPlain(string) {
 /** @param {string} string */
 function encodeString(string) {
   if (isShortAndPlain(string)) return `"${string}"`;
-  if (/\p{Surrogate}/u.test(string)) throw new UnsendableError("UTF-8 cannot carry half of a surrogate pair");
-  return JSON.stringify(string);
+  if (!string.isWellFormed()) throw new UnsendableError("UTF-8 cannot carry half of a surrogate pair");
+  return NEEDS_ESCAPE.test(string) ? JSON.stringify(string) : `"${string}"`;
 }
 
 /** @param {number} number */
@@ -127,10 +131,16 @@ function encodeObject(object, depth) {
   if (object instanceof RawJSON) return object.rawJSON;
   if (object instanceof Date && Number.isNaN(object.getTime())) throw new UnsendableError("it is an invalid Date");
   if (typeof object.toJSON === "function" && !ArrayBuffer.isView(object)) return encode(object.toJSON(), depth);
-  const kind = Object.prototype.toString.call(object).slice("[object ".length, -1);
-  if (kind !== "Object") throw new UnsendableError(`JSON cannot carry a value of type ${kind}`);
-  const keys = Object.keys(object).filter((key) => object[key] !== undefined);
-  return `{${keys.map((key) => `${encodeString(key)}:${encodeMember(object, key, depth)}`).join()}}`;
+  const kind = Object.prototype.toString.call(object);
+  if (kind !== "[object Object]") {
+    throw new UnsendableError(`JSON cannot carry a value of type ${kind.slice("[object ".length, -1)}`);
+  }
+  let members = "";
+  for (const key of Object.keys(object)) {
+    if (object[key] === undefined) continue;
+    members += `${members === "" ? "" : ","}${encodeString(key)}:${encodeMember(object, key, depth)}`;
+  }
+  return `{${members}}`;
 }
 
 /**

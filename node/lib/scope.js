@@ -7,8 +7,8 @@
  * that a failure drops them and no others.
  */
 class Scope {
-  /** @type {Span[]} */
-  spans = [];
+  /** @type {Span[] | null} Made at the first emit, since many runs have none. */
+  spans = null;
   /** The length of the text in spans. */
   size = 0;
   /** Whether the handler has yet to return. */
@@ -43,25 +43,27 @@ class Scope {
    * @param {Span["onTasks"]} onTasks
    */
   add(tuple, route, input, onTasks) {
-    const last = this.spans.length > 0 ? this.spans[this.spans.length - 1] : null;
+    const last = this.spans === null ? null : this.spans[this.spans.length - 1];
     if (last !== null && last.route === route && last.input === input && onTasks === null) {
       last.tuples += "," + tuple;
       last.count++;
     } else {
-      this.spans.push({ route, input, tuples: tuple, count: 1, ids: "", onTasks });
+      const span = { route, input, tuples: tuple, count: 1, ids: "", onTasks };
+      if (this.spans === null) this.spans = [span];
+      else this.spans.push(span);
     }
     this.size += tuple.length;
   }
 
   /** @param {import("./outbox.js").Outbox} outbox */
   commit(outbox) {
-    if (this.size === 0) return;
+    if (this.spans === null) return;
     for (const span of this.spans) outbox.add(span);
     this.drop();
   }
 
   drop() {
-    this.spans = [];
+    this.spans = null;
     this.size = 0;
   }
 }

@@ -1,14 +1,17 @@
 "use strict";
 // The link to a real worker, over stdin and stdout.
 
+const { isAscii, isUtf8, transcode } = require("node:buffer");
 const fs = require("node:fs");
 const { Socket } = require("node:net");
-const { decode } = require("./decode.js");
+const { decodeMessage } = require("./decode.js");
 
 const STDIN = 0;
 const STDOUT = 1;
 const NEWLINE = 10;
 const OPEN_BRACE = 123;
+/** Text is encoded here if it is sure to fit, which saves measuring it first. */
+const scratch = Buffer.allocUnsafeSlow(1 << 20);
 
 /** @type {{ input: number, output: number } | undefined} */
 let reserved;
@@ -53,7 +56,7 @@ function move(descriptor, replacement, flags) {
  */
 function write(text) {
   const descriptor = reserveStdio().output;
-  const bytes = Buffer.from(text);
+  const bytes = text.length * 3 <= scratch.length ? scratch.subarray(0, scratch.write(text)) : Buffer.from(text);
   for (let written = 0; written < bytes.length; ) {
     try {
       written += fs.writeSync(descriptor, bytes, written);
@@ -64,6 +67,15 @@ function write(text) {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }
   }
+}
+
+/**
+ * Decodes UTF-8. Beyond ASCII, transcode is several times as fast as toString, but a Node without ICU lacks it.
+ * @param {Buffer} bytes
+ */
+function textOf(bytes) {
+  if (isAscii(bytes)) return bytes.toString("latin1");
+  return transcode && isUtf8(bytes) ? transcode(bytes, "utf8", "utf16le").toString("utf16le") : bytes.toString();
 }
 
 /**
@@ -80,7 +92,7 @@ function splitMessages(receive) {
     for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
       let line = chunk.subarray(start, end);
       if (parts.length > 0) [line, parts] = [Buffer.concat([...parts, line]), []];
-      if (line[0] === OPEN_BRACE) receive(decode(line.toString()));
+      if (line[0] === OPEN_BRACE) receive(decodeMessage(textOf(line)));
     }
     if (start < chunk.length) parts.push(chunk.subarray(start));
   };

@@ -3,7 +3,7 @@
 const assert = require("node:assert/strict");
 const { test } = require("node:test");
 const { float, rawJSON } = require("rainband");
-const { decode } = require("../lib/decode.js");
+const { decode, decodeMessage, wrap } = require("../lib/decode.js");
 const { encodeTuple } = require("../lib/encode.js");
 const { splitMessages } = require("../lib/stdio.js");
 
@@ -29,11 +29,13 @@ test("every number is written as it was read, wherever it is", () => {
       assert.equal(encodeTuple(decode(text)), text);
       assert.equal(encodeTuple(decode(text.replace(/[[,:]/g, "$& ").replace(/[\]}]/g, " $&"))), text);
     }
+    const { values } = decodeMessage(`{"values":["a",${number},"z"]}`);
+    assert.equal(encodeTuple(wrap(values, 1)), `[${number}]`);
   }
 });
 
 test("the exact reader agrees with JSON.parse on everything else", () => {
-  const text = String.raw`[1.0, "a\\", "\"]\u00e9", {"__proto__": {"x": true}, "": [[], {}, null, false]}]`;
+  const text = String.raw`[1.0, "a\\", "\"]\u00e9", "longer than a copied slice", {"__proto__": {"x": true}, "": [[], {}, null, false]}]`;
   assert.deepEqual(decode(text), JSON.parse(text));
 });
 
@@ -67,8 +69,11 @@ test("what JSON.stringify would alter is refused, by its place", () => {
 
 test("every character survives", () => {
   for (let code = 0; code < 0x10100; code++) {
-    const text = String.fromCodePoint(code);
-    if (code < 0xd800 || code > 0xdfff) assert.deepEqual(JSON.parse(encodeTuple([text])), [text]);
+    const char = String.fromCodePoint(code);
+    for (const text of [char, char.padStart(40)]) {
+      if (code < 0xd800 || code > 0xdfff) assert.equal(encodeTuple([text]), JSON.stringify([text]));
+      else assert.throws(() => encodeTuple([text]), /surrogate/);
+    }
   }
 });
 

@@ -58,7 +58,7 @@ module Rainband
     def role = "bolt"
 
     def traits
-      { concurrent: true, finish: overrides?(Bolt, :finish), manual_ack: !@component.auto_ack?,
+      { concurrent: true, flat: true, finish: overrides?(Bolt, :finish), manual_ack: !@component.auto_ack?,
         state: true, expired: overrides?(Bolt, :process_expired), window: overrides?(Bolt, :process_window) }
     end
 
@@ -95,17 +95,22 @@ module Rainband
     end
 
     def process(call, outbox)
-      rows, first = call.values_at("tuples", "first")
+      flat = call.key?("values")
+      rows, first = call.values_at(flat ? "values" : "tuples", "first")
       source = @sources[call.values_at("comp", "stream", "task")]
       outbox.open(call["call"], first...(first + rows.size), turn_each: call.key?("kind") || !@wants_batches)
       if call.key?("kind")
         process_own(call["kind"], rows, first, outbox)
       elsif @wants_batches
-        take_turn(outbox) { @component.process_batch(rows.map.with_index(first) { Tuple.new(_1, _2, source) }) }
+        process_whole(flat ? rows.zip : rows, first, source, outbox)
       else
-        process_each(rows, first, source, outbox)
+        process_each(rows, flat, first, source, outbox)
       end
       outbox.close
+    end
+
+    def process_whole(rows, first, source, outbox)
+      take_turn(outbox) { @component.process_batch(Array.new(rows.size) { Tuple.new(rows[_1], first + _1, source) }) }
     end
 
     # Handles windows or expired keys.
@@ -126,17 +131,18 @@ module Rainband
       Window.new(id, key, start, stop, tuples)
     end
 
-    # The hot loop, which a block would slow down.
-    def process_each(rows, first, source, outbox)
+    # The hot loop, which a block or one more call would slow down. With +flat+, each row is a bare value.
+    def process_each(rows, flat, first, source, outbox)
       bolt = @component
       at = -1
-      while (values = rows[at += 1])
+      while (at += 1) < rows.size
         begin
-          bolt.process(Tuple.new(values, first + at, source))
+          bolt.process(Tuple.new(flat ? [rows[at]] : rows[at], first + at, source))
         rescue *FAULTS => e
           outbox.fail_turn(Runner.describe(e))
         end
-        outbox.end_turn
+        outbox.ends << outbox.entries.size
+        outbox.report_progress if outbox.due
       end
     end
 

@@ -1,11 +1,18 @@
 # frozen_string_literal: true
 
+require "json"
+
 module Rainband
+  # Shared, since making one takes longer than most values do. With no limit on nesting it keeps nothing of a value.
+  GENERATOR = JSON::State.new(max_nesting: false)
+  private_constant :GENERATOR
+
   # The text of messages.
   module Frames
     TERMINATOR = "\nend\n"
-    ESCAPE = /\\(?:ud[89ab]\h\h\\ud[c-f]\h\h|u(?<lone>d[89a-f]\h\h)|.)/i
-    private_constant :ESCAPE
+    ESCAPE = /\\(?:ud[89ab]\h\h\\ud[c-f]\h\h|u(?<lone>d[89a-f]\h\h)|\\)/i
+    SURROGATE = /\\u[dD][89a-fA-F]/
+    private_constant :ESCAPE, :SURROGATE
 
     class << self
       # One message, without the keys that are nil.
@@ -34,7 +41,7 @@ module Rainband
 
       # Reads a message from its bytes.
       def parse(line)
-        line = unescape_lone_surrogates(line) if line.include?("\\u")
+        line = unescape_lone_surrogates(line) if line.include?("\\u") && SURROGATE.match?(line)
         JSON.parse(line.force_encoding(Encoding::UTF_8), max_nesting: false, allow_nan: true)
       end
 

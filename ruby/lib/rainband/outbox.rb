@@ -12,7 +12,9 @@ module Rainband
     NO_INPUTS = (0...0)
 
     # Set by a timer, to save a clock read for each tuple.
-    attr_writer :due
+    attr_accessor :due
+    # The hot loop does the work of +end_turn+ itself.
+    attr_reader :entries, :ends
 
     def initialize(runner)
       @runner = runner
@@ -51,11 +53,14 @@ module Rainband
       end
     end
 
-    # Ends one tuple's turn, and tells the host how far we are if it has not heard for a while.
+    # Ends one tuple's turn.
     def end_turn
       @ends << @entries.size
-      return unless @due
+      report_progress if @due
+    end
 
+    # Between turns, tells the host how far we are if it has not heard for a while.
+    def report_progress
       @due = false
       send_finished if overdue?
     end

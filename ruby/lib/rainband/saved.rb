@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "frames"
+
 module Rainband
   # The keys and values that can be saved: those that come back from JSON as they went in.
   module Saved
@@ -11,8 +13,8 @@ module Rainband
       def text(value)
         return value.to_s if value.is_a?(Integer)
 
-        check(value, 0)
-        JSON.generate(value, max_nesting: false)
+        value.instance_of?(String) ? check_string(value) : check(value, 0)
+        GENERATOR.generate(value)
       end
 
       # The one form of all the keys that the worker takes for the same.

@@ -89,7 +89,7 @@ module Rainband
       @open = nil
       rows = { "state" => [], "forget" => [] }
       refusals = +""
-      @lent.merge(@changed).each_key do |key|
+      (@lent.empty? ? @changed : @lent.merge(@changed)).each_key do |key|
         report(key, rows)
       rescue UnsendableError => e
         refusals << refusal(key, e.message)
@@ -112,7 +112,7 @@ module Rainband
       row = "[#{Saved.text(key)},#{Saved.text(value)}]"
       raise UnsendableError, "#{row.bytesize} bytes is over rainband.message.max.bytes" if row.bytesize > @max_bytes
 
-      Saved.deep_freeze(value)
+      Saved.deep_freeze(value) unless value.is_a?(Integer)
       rows["state"] << row if @changed.key?(key) || !value.eql?(@lent[key]) # a read must not put off the key's expiry
     end
 

@@ -1,19 +1,19 @@
 # frozen_string_literal: true
 
+require_relative "frames"
+
 module Rainband
   # Turns a tuple's values into JSON text. This happens inside +emit+, so that later changes to the values have no
   # effect, and a value that cannot be sent raises on the line that emitted it.
   module Values
     MAX_DEPTH = 500
-    # Shared for speed, and so only for scalars: an error inside a container would leave its depth raised.
-    SCALARS = JSON::State.new
-    private_constant :MAX_DEPTH, :SCALARS
+    private_constant :MAX_DEPTH
 
     class << self
       # The values as a JSON array without its brackets.
       def row(values)
         raise TypeError, "emit takes an array, not #{values.class}: write emit([value])" unless values.is_a?(Array)
-        return SCALARS.generate(values[0]) if values.size == 1 && values[0].is_a?(String) # the commonest tuple
+        return GENERATOR.generate(values[0]) if values.size == 1 && values[0].is_a?(String) # the commonest tuple
 
         values.map { |value| encode(value) }.join(",")
       rescue JSON::GeneratorError, EncodingError => e
@@ -32,11 +32,11 @@ module Rainband
 
       def encode(value)
         case value
-        when String then SCALARS.generate(value)
+        when String then GENERATOR.generate(value)
         when Integer then value.to_s
         else
           check(value, 1)
-          JSON.generate(value, max_nesting: false)
+          GENERATOR.generate(value)
         end
       end
 
