@@ -86,16 +86,17 @@ func (l *Listing) write(archive *tar.Writer, manifest Manifest) error {
 	if _, err := archive.Write(text); err != nil {
 		return err
 	}
+	buffer := make([]byte, 64<<10) // one for all files, which may be many and small
 	// A name sorts after every prefix of it, so each directory comes before its content.
 	for _, name := range slices.Sorted(maps.Keys(l.members)) {
-		if err := l.members[name].write(archive); err != nil {
+		if err := l.members[name].write(archive, buffer); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m member) write(archive *tar.Writer) error {
+func (m member) write(archive *tar.Writer, buffer []byte) error {
 	switch {
 	case m.info.IsDir():
 		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: m.name + "/", Mode: 0o755})
@@ -111,7 +112,7 @@ func (m member) write(archive *tar.Writer) error {
 	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}
-	copied, err := io.Copy(archive, file)
+	copied, err := io.CopyBuffer(archive, struct{ io.Reader }{file}, buffer) // its own WriteTo would make another
 	if errors.Is(err, tar.ErrWriteTooLong) || err == nil && copied != header.Size {
 		return fmt.Errorf("%s changed while it was being packed", m.source)
 	}
