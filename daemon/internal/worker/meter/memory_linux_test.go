@@ -1,0 +1,41 @@
+package meter_test
+
+import (
+	"bufio"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"rainband/daemon/internal/worker/meter"
+	"rainband/multilang/process"
+	"rainband/tests/testkit"
+)
+
+func TestPagesThatForksShareCountOnce(t *testing.T) {
+	const pool = "import os, sys, time\nheld = b'x' * (40 << 20)\nfor _ in range(5):\n    os.fork() or time.sleep(3600)\nprint(flush=True)\nsys.stdin.read()"
+	var children meter.Children
+	child, err := process.Start(process.Watched(t.Context(), &children), process.Spec{
+		Argv: []string{filepath.Join(testkit.PythonBin(t), "python3"), "-c", pool}, Env: os.Environ(), Log: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer child.Stop(time.Second)
+	if _, err := bufio.NewReader(child.Stdout).ReadByte(); err != nil {
+		t.Fatal(err)
+	}
+	testkit.WaitFor(t, "the pool to be over a low limit", func() bool {
+		held, _, err := children.Excess(30 << 20)
+		return err == nil && held > 0
+	})
+	const limit = 150 << 20
+	scan, err := meter.Scan()
+	if resident := children.Usage(scan).Memory; err != nil || resident <= limit {
+		t.Fatalf("the resident sizes add up to only %d: %v", resident, err)
+	}
+	if held, _, err := children.Excess(limit); held != 0 || err != nil {
+		t.Errorf("six processes that share 40 MiB count as %d bytes: %v", held, err)
+	}
+}
