@@ -41,6 +41,11 @@ func TestCompletion(t *testing.T) {
 	}
 	offers([]string{"ticks", "end"}, "test", ".", "")
 	offers(nil, "kill", "")
+	offers([]string{"debug"}, "log-level", "ticking", "d")
+	offers([]string{"warn"}, "log-level", "--daemon", "all", "w")
+	offers([]string{"nimbus"}, "log-level", "--daemon", "n")
+	offers([]string{"nimbus.port"}, "config", "ui.port", "nimbus.po")
+	offers([]string{"ruby"}, "init", "--lang", "r")
 
 	p.Start("dev", "-c", "ui.port=0").WaitForOutput("Nimbus is leading")
 	p.MustRun("submit", ".")
@@ -49,4 +54,5 @@ func TestCompletion(t *testing.T) {
 	offers([]string{"end", "ticks"}, "logs", "ticking", "")
 	offers([]string{"ticks"}, "tap", "ticking", "t")
 	offers([]string{"end"}, "state", "ticking", "")
+	offers([]string{"end"}, "tap", "ticking", "ticks", "--to", "")
 }

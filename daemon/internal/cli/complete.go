@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/scaffold"
 	"rainband/daemon/internal/terminal"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/yamlfile"
@@ -24,30 +27,60 @@ func addCompletions(root *cobra.Command) {
 		if command.ValidArgsFunction == nil && command.ValidArgs == nil {
 			command.ValidArgsFunction = completeArgument
 		}
+		for name, complete := range flagCompletions {
+			_ = command.RegisterFlagCompletionFunc(name, complete) // It fails for a command without that flag.
+		}
 	}
+}
+
+var flagCompletions = map[string]cobra.CompletionFunc{
+	"lang": func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return offer(scaffold.Languages(), typed)
+	},
+	"daemon": func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return offer([]string{allDaemons, "nimbus", "supervisor"}, typed)
+	},
+	"to": func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return offer(namesInCluster(command, args, "BOLT"), typed)
+	},
+}
+
+func offer(names []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
 }
 
 func completeArgument(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	placeholders := strings.Fields(command.Use)[1:]
-	if len(args) >= len(placeholders) {
+	if command.Flags().Changed("daemon") {
+		placeholders = placeholders[1:] // It takes the place of NAME.
+	}
+	if len(placeholders) == 0 || len(args) >= len(placeholders) && !strings.Contains(placeholders[len(placeholders)-1], "...") {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
-	defer cancel()
 	var names []string
-	switch placeholder := strings.Trim(placeholders[len(args)], "[]."); {
+	switch placeholder := strings.Trim(placeholders[min(len(args), len(placeholders)-1)], "[]."); {
 	case placeholder == "COMPONENT" && placeholders[0] == "PATH":
 		names = componentsInFile(args[0])
-	case placeholder == "NAME", len(args) > 0 && (placeholder == "COMPONENT" || placeholder == "BOLT"):
-		names = namesInCluster(ctx, command, args, placeholder)
+	case placeholder == "NAME", placeholder == "COMPONENT", placeholder == "BOLT":
+		names = namesInCluster(command, args, placeholder)
+	case strings.HasSuffix(placeholder, "LEVEL"):
+		names = []string{"debug", "info", "warn", "error"}
+	case placeholder == "KEY" && command.Name() == "config":
+		names = slices.Sorted(maps.Keys(config.Defaults()))
+	case placeholder == "KEY", placeholder == "ID", placeholder == "TUPLE":
 	default:
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
+	return offer(names, typed)
 }
 
 // namesInCluster returns nothing if the cluster does not answer.
-func namesInCluster(ctx context.Context, command *cobra.Command, args []string, placeholder string) (names []string) {
+func namesInCluster(command *cobra.Command, args []string, placeholder string) (names []string) {
+	if placeholder != "NAME" && len(args) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
+	defer cancel()
 	var flags daemonFlags
 	flags.file, _ = command.Flags().GetString("config")
 	flags.overrides, _ = command.Flags().GetStringArray("conf")
