@@ -1,9 +1,9 @@
 package cluster
 
 import (
-	"encoding/json"
 	"net/http"
 
+	"rainband/daemon/internal/gate"
 	"rainband/daemon/internal/worker/meter"
 )
 
@@ -16,7 +16,7 @@ func ServeLogLevel(levels *meter.Levels) http.HandlerFunc {
 	return func(response http.ResponseWriter, request *http.Request) {
 		const maxBytes = 4 << 10
 		var asked *meter.LogLevel
-		if err := json.NewDecoder(http.MaxBytesReader(response, request.Body, maxBytes)).Decode(&asked); err != nil {
+		if err := gate.DecodeJSON(request, maxBytes, &asked); err != nil {
 			http.Error(response, err.Error(), http.StatusBadRequest)
 			return
 		}
