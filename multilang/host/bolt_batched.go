@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -107,7 +108,7 @@ func (b *batchedBolt) emit(m *message) error {
 			return fmt.Errorf("the counts of an emit do not add up to its %d tuples", m.tuples.Len())
 		}
 	case !isNull(m.Anchors):
-		if err := envelopes.Unmarshal(m.Anchors, &anchoring.All); err != nil {
+		if err := decodeList(m.Anchors, &anchoring.All, decodeInteger); err != nil {
 			return fmt.Errorf("the anchors of an emit are not a list of ids: %.100s", m.Anchors)
 		}
 		anchoring.Untracked = len(anchoring.All) == 0
@@ -139,5 +140,5 @@ func tupleIDs(texts []json.RawMessage) ([]component.TupleID, error) {
 }
 
 func isNull(text json.RawMessage) bool {
-	return len(text) == 0 || strings.TrimSpace(string(text)) == "null"
+	return len(text) == 0 || string(bytes.TrimSpace(text)) == "null"
 }

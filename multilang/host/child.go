@@ -18,8 +18,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	jsoniter "github.com/json-iterator/go"
-
 	"rainband/multilang/component"
 	"rainband/multilang/process"
 	"rainband/multilang/protocol"
@@ -27,8 +25,6 @@ import (
 
 // pystormFarewell is logged at every orderly stop, and reads like a fault.
 const pystormFarewell = "Exiting because parent Storm process went away."
-
-var envelopes = jsoniter.Config{CaseSensitive: true, UseNumber: true}.Froze()
 
 // message is one message from the child. It is valid until the next is read.
 type message struct {
@@ -90,7 +86,7 @@ func (c *child) read() (*message, error) {
 	}
 	c.current = message{tuples: frame.Tuples}
 	reply := &c.current.Reply
-	if err := envelopes.Unmarshal(frame.Envelope, reply); err != nil {
+	if err := decodeReply(frame.Envelope, reply); err != nil {
 		return nil, fmt.Errorf("it wrote a malformed message, %.200s: %w", frame.Envelope, err)
 	}
 	switch reply.Command {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -74,7 +75,10 @@ func recordID(text json.RawMessage) component.RecordID {
 	if isNull(text) {
 		return nil
 	}
-	return protocol.AppendASCII(nil, []byte(lineBreaks.Replace(strings.TrimSpace(string(text)))))
+	if bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0 {
+		text = []byte(lineBreaks.Replace(string(text)))
+	}
+	return protocol.AppendASCII(nil, bytes.TrimSpace(text))
 }
 
 var lineBreaks = strings.NewReplacer("\n", "", "\r", "")
