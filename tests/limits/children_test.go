@@ -162,6 +162,16 @@ func TestAFloodOfLogIsCountedAndLeftOut(t *testing.T) {
 	}
 }
 
+func TestMetricsPastTheLimitAreIgnoredWithOneWarning(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"topology.yaml": childTopology("run: python3 raw.py"), "raw.py": rawBolt, "in.txt": "bad\n"})
+	p.Setenv("MISBEHAVE", `for n in range(1100): write(json.dumps({"command": "metrics", "name": "m%d" % n, "params": 1}))`)
+	result := p.run(smallCap, "run").WantStatus(0).WantStderr(`ignoring the metric "m1000" and any other new one: a task may have 1000`)
+	if warnings := strings.Count(result.Stderr, "ignoring the metric"); warnings != 1 {
+		t.Errorf("got %d warnings", warnings)
+	}
+}
+
 func TestTheLogBoltIsNotHeldToTheRate(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"topology.yaml": fileSpout + "bolts:\n  b: {use: log, inputs: [in]}\n", "in.txt": repeat(100, "record %d\n")})

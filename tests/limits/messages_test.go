@@ -78,9 +78,10 @@ while True:
 func TestAChildsMessagePastALimitFailsOnlyItsRecord(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ code, cause string }{
-		"an endless message": {`sys.stdout.write(emit + '"')` + "\nwhile True: sys.stdout.write('x' * 65536)", "over the limit of 4194304 (" + messageKey},
-		"endless lines":      {`sys.stdout.write(emit)` + "\nwhile True: sys.stdout.write('1,\\n' * 65536)", "over the limit of 4194304 (" + messageKey},
-		"nesting":            {`write(emit + "[" * 1000000 + "]" * 1000000 + "]}")`, "nested more than 500 deep"},
+		"an endless message":       {`sys.stdout.write(emit + '"')` + "\nwhile True: sys.stdout.write('x' * 65536)", "over the limit of 4194304 (" + messageKey},
+		"endless lines":            {`sys.stdout.write(emit)` + "\nwhile True: sys.stdout.write('1,\\n' * 65536)", "over the limit of 4194304 (" + messageKey},
+		"nesting beside the tuple": {`write('{"command": "log", "msg": ' + "[" * 1000000 + "]" * 1000000 + "}")`, "depth"},
+		"nesting":                  {`write(emit + "[" * 1000000 + "]" * 1000000 + "]}")`, "nested more than 500 deep"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, map[string]string{"topology.yaml": childTopology("run: python3 raw.py"), "raw.py": rawBolt, "in.txt": "a\nbad\nb\n"})

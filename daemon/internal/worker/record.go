@@ -31,6 +31,8 @@ type record struct {
 	errorCount  uint64
 	periodStart time.Time
 	logged      int // in this period
+
+	tooManyMetrics bool
 }
 
 // report counts, keeps and logs an error. A repeat of the last one is only counted.
@@ -72,7 +74,12 @@ func (t *profile) setMetric(name string, change func(float64) float64) {
 		t.metrics = map[string]float64{}
 	}
 	old, known := t.metrics[name]
-	if value := change(old); (known || len(t.metrics) < maxMetrics) && !math.IsNaN(value) && !math.IsInf(value, 0) {
+	if !known && len(t.metrics) >= maxMetrics {
+		if !t.tooManyMetrics {
+			t.log.Warn(fmt.Sprintf("ignoring the metric %.80q and any other new one: a task may have %d; keep data out of their names", name, maxMetrics))
+		}
+		t.tooManyMetrics = true
+	} else if value := change(old); !math.IsNaN(value) && !math.IsInf(value, 0) {
 		t.metrics[name] = value
 	}
 }

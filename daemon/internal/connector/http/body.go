@@ -7,7 +7,11 @@ import (
 	"sync/atomic"
 )
 
-const firstBodyBytes = 512
+const (
+	firstBodyBytes = 512
+	// A body within smallBodyBytes is always taken, so that clients who stall in large ones cannot keep it out.
+	smallBodyBytes = 64 << 10
+)
 
 var errMemory = errors.New("too many bodies are in memory")
 
@@ -22,7 +26,7 @@ func (b *heldBody) fill(from io.Reader) error {
 	for {
 		if before := cap(b.data); len(b.data) == before {
 			b.data = slices.Grow(b.data, max(before/2, firstBodyBytes))
-			if b.total.Add(int64(cap(b.data)-before)) > heldBytes {
+			if b.total.Add(int64(cap(b.data)-before)) > heldBytes && before > smallBodyBytes {
 				return errMemory
 			}
 		}
