@@ -63,11 +63,11 @@ func (f factory) Spout(spec *topology.Component) (component.Spout, error) {
 	case spec.Pipe != nil:
 		return pipe.NewSpout(pipe.Spec(*spec.Pipe)), nil
 	}
-	builtin, err := f.findBuiltin(spec)
+	builtin, with, err := f.findBuiltin(spec)
 	if err != nil {
 		return nil, err
 	}
-	return builtin.NewSpout(spec.With), nil
+	return builtin.NewSpout(with), nil
 }
 
 func (f factory) Bolt(spec *topology.Component) (component.Bolt, error) {
@@ -77,17 +77,18 @@ func (f factory) Bolt(spec *topology.Component) (component.Bolt, error) {
 	case spec.Pipe != nil:
 		return pipe.NewBolt(pipe.Spec(*spec.Pipe)), nil
 	}
-	builtin, err := f.findBuiltin(spec)
+	builtin, with, err := f.findBuiltin(spec)
 	if err != nil {
 		return nil, err
 	}
-	return builtin.NewBolt(spec.With), nil
+	return builtin.NewBolt(with), nil
 }
 
-func (f factory) findBuiltin(spec *topology.Component) (component.Builtin, error) {
+func (f factory) findBuiltin(spec *topology.Component) (component.Builtin, component.Options, error) {
 	builtin, found := topology.FindBuiltin(f.builtins(), spec)
 	if !found {
-		return builtin, fmt.Errorf("this Rainband has no built-in %s named %q", spec.Role, spec.Use)
+		return builtin, nil, fmt.Errorf("this Rainband has no built-in %s named %q", spec.Role, spec.Use)
 	}
-	return builtin, nil
+	with, err := topology.OptionsFor(builtin, spec)
+	return builtin, with, err
 }

@@ -90,10 +90,8 @@ func (l *loader) options(d *draft, builtin component.Builtin) {
 			}
 		} else if option.Required {
 			l.Errorf(d.at, "%s needs the option %s; add with: {%[2]s: ...}", d, option.Name)
-		} else if number, ok := option.Default.(int); ok {
-			d.With[option.Name] = int64(number)
-		} else if option.Default != nil {
-			d.With[option.Name] = option.Default
+		} else {
+			setDefault(d.With, option)
 		}
 	}
 	for _, pair := range l.Map(with, "with") {
