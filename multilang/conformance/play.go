@@ -159,11 +159,12 @@ func (p *player) start(ctx context.Context, kind string, keys map[string]json.Ra
 }
 
 func handshake(role, pidDir string) protocol.Handshake {
+	toSink := map[string]protocol.Grouping{"sink": {Type: "ALL"}}
 	context := protocol.Context{
 		TaskID: 3, ComponentID: "subject", Components: map[int]string{2: "source", 3: "subject", 4: "sink", 5: "sink"},
 		Streams:      []string{"default", "other", "pair"},
 		OutputFields: map[string][]string{"default": {"value"}, "other": {"value"}, "pair": {"op", "value"}},
-		Targets:      map[string]map[string]protocol.Grouping{"default": {"sink": {Type: "ALL"}}},
+		Targets:      map[string]map[string]protocol.Grouping{"default": toSink, "other": toSink, "pair": toSink},
 		Sources:      map[string]map[string]protocol.Grouping{},
 		SourceFields: map[string]map[string][]string{},
 	}

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 
 from ._outbox import Outbox
 from ._references import HAS_COUNTS, count_references
+from ._routes import Routes
 from ._runner import Runner, describe, refuse_lazy, standard_library_first
 from ._saved import freeze, thaw
 from ._state_copy import NO_STATE, StateCopy
@@ -50,6 +51,7 @@ class BoltRunner(Runner):
         self.auto_anchor = True
         self.hold_bytes = self.buffer_bytes
         self.progress_secs: float = self.offer["progress_ms"] / 1000
+        self.routes = Routes(self.context)
         self.outboxes = [Outbox(self) for _ in range(self.offer["concurrency"])]
         self.between_calls = Outbox(self)
         self._sources: dict[tuple[str, str, int], Source] = {}

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Union
 
+    from ._routes import Route
+
     # A bare row goes to the default stream, anchored as its turn says. A string stands for the row of that value.
     Bare = Union[bytes, str]
     Entry = Union[Bare, "Emit", "Ack", "Refusal"]
@@ -25,7 +27,7 @@ class Emit:
 
     __slots__ = ("anchors", "count", "route", "row")
 
-    def __init__(self, row: bytes, route: str, anchors: list[int] | None, count: int) -> None:
+    def __init__(self, row: bytes, route: Route, anchors: list[int] | None, count: int) -> None:
         self.row = row
         self.route = route
         self.anchors = anchors
@@ -61,66 +63,82 @@ def rows_frame(keys: str, rows: list[Bare], *, ask: bool) -> bytes:
     return emit_frame(keys, b"[", join_rows(rows), b"]", ask=ask)
 
 
-class Packer:
-    """Joins neighbouring emits that take the same route. Acks wait for the emits around them."""
+class _Message:
+    """An emit message that is being built."""
 
-    def __init__(self, *, ask: bool) -> None:
+    __slots__ = ("anchoring", "counts", "rows")
+
+    def __init__(self, anchoring: Anchoring) -> None:
+        self.anchoring = anchoring  # of its last row
+        self.counts = [0]
+        self.rows: list[Bare] = []
+
+
+class Packer:
+    """Joins emits that take the same route, keeping their order for each receiver. Acks wait for the emits."""
+
+    def __init__(self, usual: Route, *, ask: bool) -> None:
+        self._usual = usual
         self._ask = ask
         self._frames: list[bytes] = []
         self._acks: list[int] = []
-        # The emit message being built:
-        self._rows: list[Bare] = []
-        self._route = ""
-        self._anchoring: Anchoring = NEW_RECORD
-        self._counts: list[int] = []
+        self._open: dict[Route, _Message] = {}  # no two of these routes share a receiver
+        self._latest: dict[int, Route] = {}  # by receiver
 
     def add(self, entries: list[Entry], anchoring: Anchoring) -> None:
         """Take the entries of one turn, whose emits are by default anchored in this way."""
         for entry in entries:
-            if isinstance(entry, (bytes, str)):
-                self.add_rows(entry, 1, "", anchoring)
-            elif isinstance(entry, Emit):
+            if isinstance(entry, Emit):
                 own = anchoring if entry.anchors is None else anchoring_of(entry.anchors)
                 self.add_rows(entry.row, entry.count, entry.route, own)
             elif isinstance(entry, Ack):
                 self._acks += entry.ids
-            else:
-                self._end_emit_and_acks()
+            elif isinstance(entry, Refusal):
+                self._end_emits_and_acks()
                 self._frames.append(entry.frame)
+            else:
+                self.add_rows(entry, 1, self._usual, anchoring)
 
     def frames(self) -> bytes:
         """Return all the messages."""
-        self._end_emit_and_acks()
+        self._end_emits_and_acks()
         return b"".join(self._frames)
 
-    def add_rows(self, rows: Bare, count: int, route: str, anchoring: Anchoring) -> None:
+    def add_rows(self, rows: Bare, count: int, route: Route, anchoring: Anchoring) -> None:
         """Take `count` rows with `],[` between them."""
-        last = self._anchoring
-        if route != self._route:
-            self._end_emit()
-        elif anchoring != last and self._rows:
-            if isinstance(anchoring, int) and isinstance(last, int) and 0 < anchoring - last <= _MAX_GAP:
-                self._counts += [0] * (anchoring - last)
+        message = self._open.get(route)
+        if message is None:
+            message = self._begin(route, anchoring)
+        elif anchoring != (last := message.anchoring):
+            if type(anchoring) is int and type(last) is int and 0 < anchoring - last <= _MAX_GAP:
+                message.counts += [0] * (anchoring - last)
+                message.anchoring = anchoring
             else:
-                self._end_emit()
-        if not self._rows:
-            self._route = route
-            self._counts = [0]
-        self._anchoring = anchoring
-        self._counts[-1] += count
-        self._rows.append(rows)
+                message = self._begin(route, anchoring)
+        message.counts[-1] += count
+        message.rows.append(rows)
 
-    def _end_emit(self) -> None:
-        if not self._rows:
+    def _begin(self, route: Route, anchoring: Anchoring) -> _Message:
+        self._end(route)
+        for receiver in route.receivers:
+            if (earlier := self._latest.get(receiver)) is not route:
+                self._latest[receiver] = route
+                if earlier is not None:
+                    self._end(earlier)
+        message = self._open[route] = _Message(anchoring)
+        return message
+
+    def _end(self, route: Route) -> None:
+        if (message := self._open.pop(route, None)) is None:
             return
-        anchors = self._anchoring
+        anchors = message.anchoring
         if isinstance(anchors, int):
-            anchors = f'"first":{anchors + 1 - len(self._counts)},"counts":{self._counts},'
-        self._frames.append(rows_frame(self._route + anchors, self._rows, ask=self._ask))
-        self._rows = []
+            anchors = f'"first":{anchors + 1 - len(message.counts)},"counts":{message.counts},'
+        self._frames.append(rows_frame(route.keys + anchors, message.rows, ask=self._ask))
 
-    def _end_emit_and_acks(self) -> None:
-        self._end_emit()
+    def _end_emits_and_acks(self) -> None:
+        for route in list(self._open):
+            self._end(route)
         if self._acks:
             self._frames.append(frame("ack", ids=self._acks))
             self._acks = []

@@ -13,7 +13,7 @@ from time import monotonic
 
 from ._entries import NEW_RECORD, Ack, Emit, Packer, Refusal, anchoring_of, rows_frame
 from ._values import check_size, encode_row, encode_strings, join_rows
-from ._wire import END, frame, route_keys
+from ._wire import END, frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ class Outbox:
         """Set by a timer. It asks for `report_progress` after the turn, and saves a clock read."""
         self._runner = runner
         self._lock = threading.RLock()  # held to open, close or send between calls
-        self._routes: dict[tuple[str | None, int | None], str] = {}
+        self._routes = runner.routes
+        self._usual = runner.routes[None, None]
         self._bare = True  # whether every entry is a bare row
         self._call: int | None = None
         self._owner = 0
@@ -112,10 +113,13 @@ class Outbox:
             self.entries.append(row)
             return None
         self._runner.check_serving()
-        route = self._routes.get((stream, task))
-        if route is None:
-            route = self._routes[stream, task] = route_keys(stream, task)
-        entry = Emit(row, route, anchors, 1) if route or anchors is not None else row
+        route = self._routes[stream, task]
+        entry = row if route is self._usual and anchors is None else Emit(row, route, anchors, 1)
+        if not ask and size < self.limit and self._owner == threading.get_ident():  # nobody else can be sending
+            self._bare = False
+            self.size = size + _ENTRY_BYTES
+            self.entries.append(entry)
+            return None
         if not ask and len(row) < self._runner.buffer_bytes:
             self._add(entry, len(row))
             return None
@@ -123,7 +127,7 @@ class Outbox:
         with self._lock:
             if self._may_send():
                 self.flush()
-            packer = Packer(ask=ask)
+            packer = Packer(self._usual, ask=ask)
             packer.add([entry], self._anchoring(self.in_hand()))
             if ask:
                 return self._runner.wire.ask(packer.frames())
@@ -133,7 +137,7 @@ class Outbox:
     def emit_each(self, values: list[object], stream: str | None, anchors: list[int] | None) -> None:
         """Add a tuple for each value."""
         self._runner.check_serving()
-        route = route_keys(stream, None)
+        route = self._routes[stream, None]
         for start in range(0, len(values), _JOINED_ROWS):
             some = values[start : start + _JOINED_ROWS]
             with suppress(TypeError, UnicodeEncodeError):
@@ -249,9 +253,9 @@ class Outbox:
             first = self._inputs.start + self._reported
             keys = f'"first":{first},"counts":{list(map(sub, ends, starts))},'
             return rows_frame(keys, rows, ask=False)
-        packer = Packer(ask=False)
+        packer = Packer(self._usual, ask=False)
         if self._bare and not self._turn_each:
-            packer.add_rows(join_rows(rows), len(rows), "", self._anchoring(self._inputs))
+            packer.add_rows(join_rows(rows), len(rows), self._usual, self._anchoring(self._inputs))
             return packer.frames()
         if set(map(type, entries)) == {Ack}:  # their turns make no difference
             packer.add(entries, NEW_RECORD)

@@ -107,3 +107,30 @@ class InputTest(unittest.TestCase):
         start(process=process).feed(*([n] for n in range(8)))
         self.assertEqual([(tup.id, tup.values) for tup in kept], [(1, [0]), (4, [3]), (7, [6])])
         self.assertEqual(lists, [[n] for n in range(8)])
+
+
+class RegroupingTest(unittest.TestCase):
+    def test_each_receiver_gets_its_tuples_in_order_from_few_messages(self):
+        def process(bolt, tup):
+            stream, task = tup[0]
+            bolt.emit([tup.id], stream=stream, task=task)
+
+        targets = {"default": {"a": {}}, "left": {"b": {}}, "both": {"a": {}, "b": {}}, "direct": {"c": {}}}
+        reach = {None: [4], "left": [5], "both": [4, 5]}
+        routes = [[None, None], ["left", None], ["direct", 6], ["direct", 7]]
+        for choices, most_messages in (routes, 4), ([*routes, ["both", None]], 400):
+            bolt = BoltTester(
+                type("Sample", (Bolt,), {"process": process})(), ["route"], tasks={4: "a", 5: "b", 6: "c", 7: "c"}
+            )
+            bolt._runner.context.raw["stream->target->grouping"] = targets
+            bolt._runner.routes[None, None].receivers = [4]
+            written, write = [], bolt._runner.wire.write
+            bolt._runner.wire.write = lambda *frames, to=written, write=write: (to.extend(frames), write(*frames))
+            sent = random.Random(1).choices(choices, k=500)
+            bolt.feed(*([route] for route in sent))
+            for receiver in range(4, 8):
+                wanted = [n for n, (stream, task) in enumerate(sent, 1) if receiver in reach.get(stream, [task])]
+                self.assertEqual([each.values[0] for each in bolt.emitted if each.values[0] in wanted], wanted)
+            for each in bolt.emitted:
+                self.assertEqual(each.anchors, [[sent[each.values[0] - 1]]])
+            self.assertLessEqual(b"".join(written).count(b'"emit"'), most_messages)
