@@ -57,6 +57,25 @@ func TestAFrozenLeaderStandsByWhenItWakes(t *testing.T) {
 	m.wantList("numbers WAITING")
 }
 
+func TestASubmitOutlivesALeaderThatFreezesUnderIt(t *testing.T) {
+	t.Parallel()
+	m, c := startCluster(t, 0, shortSession)
+	standby, stuck := c.NewNimbus(), c.NewNimbus()
+	stuck.Start("-c", "storm.zookeeper.session.timeout=20000")
+	stuck.WaitForOutput("Nimbus is standing by")
+	m.Setenv("RAINBAND_NIMBUS_SEEDS", fmt.Sprintf("127.0.0.1:%d,127.0.0.1:%d", c.Nimbus.Port, standby.Port))
+	stuck.Signal(syscall.SIGSTOP) // The leader spends seconds on copying the bundle to it, with the request open.
+	submit := m.Start(m.deployArgs("submit", "first", "--detach")...)
+	submit.WaitFor("the upload", func() bool {
+		return slices.ContainsFunc(filesIn(c.Nimbus, "stormdist"), func(name string) bool { return name[0] != '.' })
+	})
+	c.Nimbus.Signal(syscall.SIGSTOP)
+	stuck.Kill()
+	startAs("leading", standby)
+	submit.Wait().WantStatus(0)
+	m.wantList("numbers WAITING")
+}
+
 func TestAnUpdateOutlivesTheNimbusThatBeganIt(t *testing.T) {
 	t.Parallel()
 	m, c := startCluster(t, 1)

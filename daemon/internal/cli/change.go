@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -129,7 +130,7 @@ func (c *change) addFlags(command *cobra.Command) {
 
 // carryOut sends the request and reports its stages. done completes "NAME is …".
 func (c *change) carryOut(ctx context.Context, client *api.Client, name, done string) error {
-	c.ID = cluster.RandomID()
+	c.ID = cmp.Or(c.ID, cluster.RandomID()) // A repeat keeps its id, since the first may have been saved.
 	if err := client.Request(ctx, name, c.Request); err != nil {
 		return err
 	}

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -79,17 +81,28 @@ func (d *deployment) run(ctx context.Context, client *api.Client, args []string)
 	if err := client.Check(ctx, name, d.Kind); err != nil {
 		return err
 	}
-	if version.Bundle, err = upload(ctx, client, source); err != nil {
-		return err
-	}
 	if d.Version = &version; d.Inactive {
 		d.done = "ready, and inactive"
 	}
-	if err := d.carryOut(ctx, client, name, d.done); err != nil {
+	if err := d.deliver(ctx, client, source); err != nil {
 		return err
 	}
 	pointToOutputs(ctx, client, version.Topology)
 	return nil
+}
+
+// deliver uploads the bundle and asks for the change. It starts again if a new leader lacks what the old one was given.
+func (d *deployment) deliver(ctx context.Context, client *api.Client, source loaded) (err error) {
+	const attempts = 3
+	for range attempts {
+		if d.Version.Bundle, err = upload(ctx, client, source); err == nil {
+			err = d.carryOut(ctx, client, source.Topology.Name, d.done)
+		}
+		if refusal, _ := errors.AsType[api.RefusedError](err); refusal.Status != http.StatusGone {
+			break
+		}
+	}
+	return err
 }
 
 // pointToOutputs says where relative outputs go, since that is not where `run` puts them.
