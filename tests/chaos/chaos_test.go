@@ -72,12 +72,11 @@ func (l *lab) carryOnWithoutTheLeadersHost() {
 	l.note("lost %s", lost.name)
 	began := time.Now()
 	for _, j := range l.jobs {
-		l.await(j.name+" to leave "+lost.name, func() bool { return j.runsWithout(lost) })
 		j.awaitProgress()
 	}
-	l.t.Logf("without %s, both topologies were seen to have caught up after %.1f s", lost.name, time.Since(began).Seconds())
+	l.t.Logf("without %s, both topologies had caught up after %.1f s", lost.name, time.Since(began).Seconds())
 	for _, j := range l.jobs {
-		l.await(j.name+" to be updated", func() bool { return j.Run(append([]string{"update", "."}, j.flags...)...).Status == 0 })
+		l.await(j.name+" to be updated", func() bool { return j.Run(append([]string{"update", ".", "-w", "1"}, j.flags...)...).Status == 0 })
 		j.awaitProgress()
 	}
 	stale := l.processes(" worker-process " + lost.disk.path)

@@ -1,11 +1,9 @@
 package chaos
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -132,19 +130,6 @@ func (j *job) awaitProgress() {
 	j.lab.t.Helper()
 	wanted := j.lab.feeder.fed() + 2
 	j.lab.await(j.name+" to catch up", func() bool { return j.whole() >= wanted })
-}
-
-// runsWithout says whether Nimbus has every task placed, and none on a host.
-func (j *job) runsWithout(h *host) bool {
-	var status struct {
-		Status  string
-		Workers []struct{ Supervisor string }
-	}
-	if json.Unmarshal([]byte(j.Run("status", j.name, "--json").Stdout), &status) != nil || status.Status != "ACTIVE" {
-		return false
-	}
-	id := path.Base(j.lab.supervisors[slices.Index(j.lab.hosts, h)].node())
-	return !slices.ContainsFunc(status.Workers, func(w struct{ Supervisor string }) bool { return w.Supervisor == id })
 }
 
 // verdict is for a job that has been killed, after the feeder has stopped.

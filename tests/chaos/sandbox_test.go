@@ -20,10 +20,10 @@ import (
 // outsideVariable tells the process inside which network namespace it has left.
 const outsideVariable = "CHAOS_OUTSIDE"
 
-// The shell stays as the first process, which reaps orphans. /run is where `ip netns` keeps its names.
+// The shell stays as the first process, which reaps orphans. /run/netns is where `ip netns` keeps its names.
 var unshare = []string{
 	"unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc",
-	"sh", "-c", `PATH=$PATH:/usr/sbin:/sbin && mount -t tmpfs tmpfs /run && ip link set lo up && "$@"; exit $?`, "sh",
+	"sh", "-c", `PATH=$PATH:/usr/sbin:/sbin && mkdir -p /run/netns && mount -t tmpfs tmpfs /run/netns && ip link set lo up && "$@"; exit $?`, "sh",
 }
 
 // whyLoopback is nil inside the namespaces.
