@@ -91,7 +91,8 @@ func (t *tree) detached() tree {
 func (o *origin) letter(record *tree, f failure) deadletter.Letter {
 	return deadletter.Letter{
 		Time: time.Now(), Component: o.task.flow.owners[record.of.from], Stream: record.of.streamName(), FailedIn: o.task.flow.owners[f.task],
-		ID: record.id(), Tuple: []byte(record.of.tuples.At(record.index)), Attempts: record.history.Attempts, Cause: f.cause,
+		ID: record.id(), Tuple: []byte(record.of.tuples.At(record.index)), Cause: f.cause,
+		Attempts: o.policy(f.task).Attempts, // any more were inconclusive, and do not count
 	}
 }
 
