@@ -35,6 +35,7 @@ func (b *bolt) Open(ctx context.Context, task *component.Task, out component.Bol
 			return component.BoltTraits{}, child.abandon(err)
 		}
 		b.child, b.boltGear = child, gear
+		child.stdout.ReadCloser = child.process.PollStdout()
 		child.serve(gear.handle, gear.flush)
 		return component.BoltTraits{ManualAck: true, Pipelined: true}, nil
 	}

@@ -108,7 +108,7 @@ func (b *batchedBolt) emit(m *message) error {
 			return fmt.Errorf("the counts of an emit do not add up to its %d tuples", m.tuples.Len())
 		}
 	case !isNull(m.Anchors):
-		if err := decodeList(m.Anchors, &anchoring.All, decodeInteger); err != nil {
+		if err := envelopes.Unmarshal(m.Anchors, &anchoring.All); err != nil {
 			return fmt.Errorf("the anchors of an emit are not a list of ids: %.100s", m.Anchors)
 		}
 		anchoring.Untracked = len(anchoring.All) == 0

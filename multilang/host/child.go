@@ -18,6 +18,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	jsoniter "github.com/json-iterator/go"
+
 	"rainband/multilang/component"
 	"rainband/multilang/process"
 	"rainband/multilang/protocol"
@@ -25,6 +27,8 @@ import (
 
 // pystormFarewell is logged at every orderly stop, and reads like a fault.
 const pystormFarewell = "Exiting because parent Storm process went away."
+
+var envelopes = jsoniter.Config{CaseSensitive: true, UseNumber: true}.Froze()
 
 // message is one message from the child. It is valid until the next is read.
 type message struct {
@@ -37,6 +41,7 @@ type child struct {
 	task     *component.Task
 	reporter component.Reporter
 	process  *process.Process
+	stdout   struct{ io.ReadCloser } // what reader reads; it may be replaced before serve
 	reader   *protocol.Reader
 	writer   *writer
 	pidDir   string
@@ -66,7 +71,8 @@ func startChild(ctx context.Context, argv []string, role string, task *component
 		return nil, nil, errors.Join(err, os.Remove(pidDir))
 	}
 	c.writer = &writer{pipe: c.process.Stdin}
-	c.reader = protocol.NewReader(c.process.Stdout, task.MaxMessageBytes)
+	c.stdout.ReadCloser = io.NopCloser(c.process.Stdout)
+	c.reader = protocol.NewReader(&c.stdout, task.MaxMessageBytes)
 	c.reader.Stray = func(text []byte) { task.Log.Info(string(text[:min(len(text), process.MaxLogLine)])) }
 	accepted, err := c.handshake(role)
 	if err != nil {
@@ -86,7 +92,7 @@ func (c *child) read() (*message, error) {
 	}
 	c.current = message{tuples: frame.Tuples}
 	reply := &c.current.Reply
-	if err := decodeReply(frame.Envelope, reply); err != nil {
+	if err := envelopes.Unmarshal(frame.Envelope, reply); err != nil {
 		return nil, fmt.Errorf("it wrote a malformed message, %.200s: %w", frame.Envelope, err)
 	}
 	switch reply.Command {
@@ -172,6 +178,7 @@ func (c *child) serve(handle func(*message) error, flush func()) {
 	c.reader.BeforeWait = flush
 	go func() {
 		defer close(c.finished)
+		defer c.stdout.Close()
 		var err error
 		for err == nil {
 			var m *message
