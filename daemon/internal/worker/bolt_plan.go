@@ -192,7 +192,11 @@ func (p *planner) deliver(limit, perCall int) (d *delivery, repay func()) {
 			return nil, nil
 		}
 	}
-	parts := p.inbox.take(p.queue.own, limit)
+	room := maxBatchBytes
+	if p.traits.CallTime > 0 {
+		room = costlyBatchBytes
+	}
+	parts := p.inbox.take(p.queue.own, limit, room)
 	d = newDelivery(merge(parts), p.nextID)
 	p.nextID += component.TupleID(d.unsettled)
 	p.held.add(d)

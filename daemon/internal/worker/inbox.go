@@ -10,8 +10,11 @@ import (
 	"rainband/daemon/internal/worker/checkpoint"
 )
 
-// maxBatchBytes bounds what is merged into one call.
-const maxBatchBytes = 256 << 10
+// maxBatchBytes bounds what is merged into one call, and costlyBatchBytes the same for a bolt that asks for long calls.
+const (
+	maxBatchBytes    = 256 << 10
+	costlyBatchBytes = 4 * maxBatchBytes
+)
 
 // inbox is the queue of one bolt task. Senders' credit bounds it.
 type inbox struct {
@@ -140,15 +143,15 @@ func (in *inbox) backlog() backlog {
 	return state
 }
 
-// take removes up to limit tuples that can share a call with the oldest. It keeps each sender's order.
-func (in *inbox) take(own bool, limit int) []*batch {
+// take removes up to limit tuples, of about room bytes at most, that can share a call with the oldest. It keeps each sender's order.
+func (in *inbox) take(own bool, limit, room int) []*batch {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	q := in.next(own)
 	head := q.batches[0]
 	var parts []*batch
 	seen := 0
-	for room := maxBatchBytes; seen < len(q.batches) && limit > 0 && room > 0; seen++ {
+	for ; seen < len(q.batches) && limit > 0 && room > 0; seen++ {
 		part := q.batches[seen]
 		if part.from != head.from {
 			continue
