@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -40,8 +41,10 @@ type Process struct {
 	pid    int
 	stdout *os.File
 	tail   tail
-	state  *os.ProcessState // set before exited is closed
-	exited chan struct{}
+	// aborted is why a watcher killed it.
+	aborted atomic.Pointer[error]
+	state   *os.ProcessState // set before exited is closed
+	exited  chan struct{}
 }
 
 // Start starts a child in a group of its own. The group is killed when ctx ends.
@@ -118,7 +121,16 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // Wait waits for the child and describes its end, even one with status 0.
 func (p *Process) Wait() *ExitError {
 	<-p.exited
-	return &ExitError{Command: strings.Join(p.spec.Argv, " "), State: p.state, Stderr: p.tail.String()}
+	exit := &ExitError{Command: strings.Join(p.spec.Argv, " "), State: p.state, Stderr: p.tail.String()}
+	if why := p.aborted.Load(); why != nil && !p.state.Success() {
+		exit.Aborted = *why
+	}
+	return exit
+}
+
+func (p *Process) abort(why error) {
+	p.aborted.CompareAndSwap(nil, &why)
+	p.signalAfter(0, syscall.SIGKILL)
 }
 
 // Stop closes stdin, then sends SIGTERM, then SIGKILL, giving the child grace to exit before each
@@ -159,10 +171,15 @@ type ExitError struct {
 	State   *os.ProcessState
 	// Stderr is the last lines that the child wrote there.
 	Stderr string
+	// Aborted is why its [Watcher] killed it, if that did.
+	Aborted error
 }
 
 func (e *ExitError) Error() string {
 	message := fmt.Sprintf("`%s` ended (%s)", e.Command, e.State)
+	if e.Aborted != nil {
+		message = fmt.Sprintf("`%s` was killed: %v", e.Command, e.Aborted)
+	}
 	if e.Stderr != "" {
 		message += "; its last stderr:\n" + e.Stderr
 	}

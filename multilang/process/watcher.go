@@ -7,7 +7,8 @@ import (
 
 // Watcher hears of the children that are started under a context. A child's pid is also its group's id.
 type Watcher interface {
-	Started(pid int)
+	// Started gives a way to kill the group, for a reason that its [ExitError] will carry.
+	Started(pid int, abort func(why error))
 	// Ended gives the CPU time of the child and of all that it waited for.
 	Ended(pid int, cpu time.Duration)
 }
@@ -25,7 +26,7 @@ func (p *Process) announce(ctx context.Context) (ended func()) {
 	if !watched {
 		return func() {}
 	}
-	watcher.Started(p.pid)
+	watcher.Started(p.pid, p.abort)
 	return func() {
 		var cpu time.Duration
 		if p.state != nil {

@@ -43,7 +43,9 @@ func (r *run) verdict() error {
 	if err == nil {
 		err = r.script.judge(string(reports))
 	}
-	if err == nil && !exit.State.Success() {
+	if exit.Aborted != nil {
+		err = fmt.Errorf("`%s` was killed: %w", r.script.command, exit.Aborted)
+	} else if err == nil && !exit.State.Success() {
 		err = fmt.Errorf("`%s` ended (%s)", r.script.command, exit.State)
 	}
 	if err != nil && exit.Stderr != "" {

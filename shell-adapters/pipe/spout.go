@@ -48,10 +48,12 @@ type spout struct {
 	spec   Spec
 	script *script
 	task   *component.Task
+	// lasting has the values of the context of Open, such as who watches its children, and never ends.
+	lasting context.Context
 }
 
 func (s *spout) Open(ctx context.Context, task *component.Task, out component.SpoutOutput) (component.SpoutTraits, error) {
-	s.task = task
+	s.task, s.lasting = task, context.WithoutCancel(ctx)
 	var err error
 	s.script, err = s.spec.parse()
 	if err = cmp.Or(err, checkOutputs(s.spec, task.Outputs[component.DefaultStream])); err != nil {
@@ -72,7 +74,7 @@ func (s *spout) Open(ctx context.Context, task *component.Task, out component.Sp
 
 // run runs the command once. While the spout is inactive, the command's writes block.
 func (s *spout) run(ctx context.Context, arrivals chan<- spool.Arrival) error {
-	life, kill := context.WithCancel(context.WithoutCancel(ctx))
+	life, kill := context.WithCancel(s.lasting)
 	defer kill()
 	output, err := s.start(life)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"rainband/tests/testkit"
 )
 
-const overMemory = "over the limit of 200 MiB; if they need more, raise `memory` on the component"
+const overMemory = "over the limit of 200 MiB; if it needs more, raise `memory` on the component"
 
 // Each hog takes 300 MiB and hangs, the first time that it meets the line 7.
 var hogs = map[string]string{
@@ -87,13 +87,20 @@ func TestAChildOverItsMemoryIsRestartedAlone(t *testing.T) {
 			if name == "Go" {
 				p.RunProgram("go", "build", "-C", testkit.Path(), "-o", p.Path("hog"), "./tests/limits/testdata/hog").WantStatus(0)
 			}
-			result := p.run(2048, "run").WantStatus(0).WantStderr("child[1] error: its processes were killed for holding", overMemory)
+			result := p.run(2048, "run").WantStatus(0).WantStderr("child[1] error: `", "` was killed: it held", overMemory)
 			wantLines(t, result.Stdout, testkit.Lines(hogs["in.txt"])...)
 			if starts := p.Read("starts"); starts != "started\n" {
 				t.Errorf("the neighbour's starts are %q, want one", starts)
 			}
 		})
 	}
+}
+
+func TestAPipeSpoutOverItsMemoryIsStartedAgain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, hogs)
+	p.Write("topology.yaml", "spouts:\n  in: {pipe: ./hog.sh < in.txt, memory: 200MiB}\n"+sinks(1))
+	wantLines(t, p.run(2048, "run").WantStatus(0).WantStderr(overMemory).Stdout, testkit.Lines(hogs["in.txt"])...)
 }
 
 func TestStateIsExactAfterAKillForMemory(t *testing.T) {

@@ -17,18 +17,21 @@ func (l *life) limitMemory() {
 	}
 }
 
-// watchMemory ends the life as a crash would. It leaves a child that is being stopped to finish its work.
+// watchMemory only kills: the component meets that as it would any crash. It leaves a child that is being stopped to
+// finish its work.
 func (l *life) watchMemory() {
 	for warned := false; l.alive(); {
 		limit := l.settings.Load().maxMemory
-		held, again, err := l.children.Excess(int64(limit))
+		if limit == 0 { // the component's code has lifted it
+			return
+		}
+		again, err := l.children.KillIfOver(int64(limit), func(held int64) error {
+			return fmt.Errorf("it held %s of memory, over the limit of %s; if it needs more, raise `memory` on the component, or %s",
+				humanize.IBytes(uint64(held)), humanize.IBytes(uint64(limit)), config.ChildMemory.Name)
+		})
 		if err != nil && !warned {
 			l.log.Warn("cannot check the limit on memory: " + err.Error())
 			warned = true
-		}
-		if limit > 0 && held > 0 && l.alive() {
-			l.cancel(fmt.Errorf("its processes were killed for holding %s of memory, over the limit of %s; if they need more, raise `memory` on the component, or %s",
-				humanize.IBytes(uint64(held)), humanize.IBytes(uint64(limit)), config.ChildMemory.Name))
 		}
 		select {
 		case <-time.After(time.Until(again)):

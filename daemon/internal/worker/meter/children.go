@@ -20,20 +20,21 @@ func (g Groups) add(group int, cpu float64, memory int64) {
 
 // Children follows the process groups of one task. It is a process.Watcher.
 type Children struct {
-	mu   sync.Mutex
-	live map[int]float64 // the CPU of each when it was last seen
+	mu     sync.Mutex
+	live   map[int]float64 // the CPU of each when it was last seen
+	aborts map[int]func(why error)
 	// ended is the CPU of those that have gone.
 	ended float64
 }
 
 // Started notes a new group.
-func (c *Children) Started(pid int) {
+func (c *Children) Started(pid int, abort func(why error)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.live == nil {
-		c.live = map[int]float64{}
+		c.live, c.aborts = map[int]float64{}, map[int]func(error){}
 	}
-	c.live[pid] = 0
+	c.live[pid], c.aborts[pid] = 0, abort
 }
 
 // Ended notes the end of a group. cpu leaves out members that its leader never waited for.
@@ -42,6 +43,7 @@ func (c *Children) Ended(pid int, cpu time.Duration) {
 	defer c.mu.Unlock()
 	c.ended += max(cpu.Seconds(), c.live[pid])
 	delete(c.live, pid)
+	delete(c.aborts, pid)
 }
 
 // Usage returns the task's part of a scan. Its CPU never falls.

@@ -32,17 +32,25 @@ func recentScan() (_ Groups, stale time.Time, _ error) {
 	return latest.groups, latest.stale, latest.err
 }
 
-// Excess returns the bytes that the task's processes hold if that is over limit, or else 0, and when to ask again.
-func (c *Children) Excess(limit int64) (held int64, again time.Time, err error) {
+// KillIfOver kills the task's processes if they hold more than limit bytes, and returns when to call it again.
+func (c *Children) KillIfOver(limit int64, explain func(held int64) error) (again time.Time, _ error) {
 	scan, again, err := recentScan()
-	if held = c.Usage(scan).Memory; held > limit {
-		c.mu.Lock()
-		groups := slices.Collect(maps.Keys(c.live))
-		c.mu.Unlock()
-		held = unshared(groups, held)
+	var held int64
+	measured := map[int]func(error){} // not those that have started since
+	c.mu.Lock()
+	for group, abort := range c.aborts {
+		if usage, seen := scan[group]; seen {
+			held, measured[group] = held+usage.Memory, abort
+		}
 	}
-	if held <= limit {
-		held = 0
+	c.mu.Unlock()
+	if held > limit {
+		held = unshared(slices.Collect(maps.Keys(measured)), held)
 	}
-	return held, again, err
+	if held > limit {
+		for _, abort := range measured {
+			abort(explain(held))
+		}
+	}
+	return again, err
 }

@@ -2,6 +2,8 @@ package meter_test
 
 import (
 	"bufio"
+	"errors"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -26,16 +28,27 @@ func TestPagesThatForksShareCountOnce(t *testing.T) {
 	if _, err := bufio.NewReader(child.Stdout).ReadByte(); err != nil {
 		t.Fatal(err)
 	}
-	testkit.WaitFor(t, "the pool to be over a low limit", func() bool {
-		held, _, err := children.Excess(30 << 20)
-		return err == nil && held > 0
-	})
 	const limit = 150 << 20
 	scan, err := meter.Scan()
 	if resident := children.Usage(scan).Memory; err != nil || resident <= limit {
 		t.Fatalf("the resident sizes add up to only %d: %v", resident, err)
 	}
-	if held, _, err := children.Excess(limit); held != 0 || err != nil {
-		t.Errorf("six processes that share 40 MiB count as %d bytes: %v", held, err)
+	// A scan is shared for a while, so the first may be older than the pool.
+	for range 2 {
+		again, err := children.KillIfOver(limit, func(held int64) error {
+			t.Errorf("six processes that share 40 MiB count as %d bytes", held)
+			return io.EOF
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		testkit.WaitFor(t, "the next scan", func() bool { return time.Now().After(again) })
+	}
+	tooMuch := errors.New("too much")
+	if _, err := children.KillIfOver(30<<20, func(int64) error { return tooMuch }); err != nil {
+		t.Fatal(err)
+	}
+	if exit := child.Stop(testkit.Patience); !errors.Is(exit.Aborted, tooMuch) {
+		t.Errorf("over a low limit, %v", exit)
 	}
 }

@@ -77,10 +77,10 @@ func TestBlockedTimeIsNeverBusy(t *testing.T) {
 
 func TestChildrensCPUNeverFalls(t *testing.T) {
 	var c Children
-	c.Started(7)
+	c.Started(7, nil)
 	c.Usage(Groups{7: {CPU: 5, Memory: 100}, 8: {CPU: 50}})
 	c.Ended(7, time.Second) // a member that it did not wait for used the rest
-	c.Started(9)
+	c.Started(9, nil)
 	if got := c.Usage(Groups{9: {CPU: 1, Memory: 10}}); got != (Usage{6, 10}) {
 		t.Errorf("got %+v", got)
 	}
