@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"bytes"
 	"strings"
 
 	"rainband/multilang/component"
@@ -25,9 +26,17 @@ func NewObjects(fields []string) *Objects {
 	return &Objects{keys: keys}
 }
 
+// Values is [component.Tuple.Values] for a tuple of a known width. A single value needs no scan to find its end.
+func Values(into [][]byte, tuple component.Tuple, width int) [][]byte {
+	if width == 1 {
+		return append(into, bytes.TrimSpace(tuple[1:len(tuple)-1]))
+	}
+	return tuple.Values(into)
+}
+
 // Append adds the line of one tuple.
 func (o *Objects) Append(into []byte, tuple component.Tuple) []byte {
-	o.values = tuple.Values(o.values[:0])
+	o.values = Values(o.values[:0], tuple, len(o.keys))
 	into = append(into, '{')
 	for i, value := range o.values {
 		into = append(append(into, o.keys[i]...), value...)

@@ -20,7 +20,7 @@ func encodeBatch(format string, task *component.Task, batch component.Batch, out
 	var values [][]byte
 	for i := range batch.Tuples.Len() {
 		id := batch.First + component.TupleID(i)
-		values = batch.Tuples.At(i).Values(values[:0])
+		values = lines.Values(values[:0], batch.Tuples.At(i), len(fields))
 		longer, err := appendColumns(text, format, fields, values)
 		if err != nil {
 			out.Fail(err, id)

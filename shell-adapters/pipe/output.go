@@ -45,9 +45,12 @@ func (o *output) collect(stdout io.Reader, limit int, decode func(*component.Tup
 		if line.Flaw != nil {
 			return fmt.Errorf("line %d of the output, %.120q: %w", line.Number, line.Text, line.Flaw)
 		}
-		if block.Size() >= blockBytes {
+		if count, size := block.Len(), block.Size(); size >= blockBytes {
 			if err := o.keep(&block); err != nil {
 				return err
+			}
+			if len(o.blocks) < heldBlocks { // the next block is likely to be as full
+				block.Grow(count+count/8, blockBytes)
 			}
 		}
 	}

@@ -19,6 +19,9 @@ const (
 // headerSize covers the length and the checksum of a frame's body.
 const headerSize = 8
 
+// frameOverhead is about how much a frame adds to the size of its tuples.
+const frameOverhead = 32
+
 type frame struct {
 	kind   byte
 	first  int64 // the number of its first record, which is not stored

@@ -82,7 +82,7 @@ func Send(name string, records Records, decode Decode, arrivals chan<- Arrival) 
 			count, size := arrival.Tuples.Len(), arrival.Tuples.Size()
 			arrivals <- arrival
 			arrival = Arrival{}
-			arrival.Tuples.Grow(count, size)
+			arrival.Tuples.Grow(count+count/8, size+size/8)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -167,8 +167,11 @@ func (s *spool) add(frames []frame, sync bool) error {
 		}
 		s.current, s.named, s.segments = file, false, append(s.segments, next)
 	}
-	var data []byte
-	end := s.end
+	room := 0
+	for i := range frames {
+		room += frameOverhead + frames[i].tuples.Size()
+	}
+	data, end := make([]byte, 0, room), s.end
 	for i := range frames {
 		frames[i].first = end
 		data, end = frames[i].encode(data), frames[i].end()

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +13,7 @@ import (
 
 	"rainband/daemon/internal/store"
 	"rainband/daemon/internal/terminal"
+	"rainband/multilang/component"
 )
 
 func init() { register(stateCommand) }
@@ -54,9 +55,16 @@ func (f *reportFormat) printState(entries io.Reader, valueOnly bool) (count int,
 		if errors.Is(err, io.EOF) {
 			return count, out.Flush()
 		}
-		var entry struct{ Key, Value json.RawMessage }
-		if err == nil && !f.json {
-			err = json.Unmarshal(line, &entry)
+		var entry struct{ Key, Value []byte }
+		if err == nil && !f.json && !component.EachMember(bytes.TrimSpace(line), func(name, value []byte) {
+			switch string(name) {
+			case `"key"`:
+				entry.Key = value
+			case `"value"`:
+				entry.Value = value
+			}
+		}) {
+			err = errors.New("an entry is not JSON")
 		}
 		if err != nil {
 			return count, errors.Join(out.Flush(), fmt.Errorf("the list of keys was cut short: %w", err))

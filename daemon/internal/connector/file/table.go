@@ -40,6 +40,8 @@ type table struct {
 	// parser is spared the rows that only need cutting at each delimiter.
 	parser *csv.Reader
 	cells  [][]byte
+	// unquoted holds the cells that come from the parser.
+	unquoted []byte
 	// values is the last row's text for each field, or empty if that row has no tuple.
 	values [][]byte
 }
@@ -105,8 +107,10 @@ func (t *table) split(first lines.Line) (lines.Line, error) {
 		err = fmt.Errorf("%w, in a row whose quotes run on to line %d", err, first.Number+int64(more))
 	}
 	first.Flaw = err
+	t.unquoted = t.unquoted[:0]
 	for _, cell := range cells {
-		t.cells = append(t.cells, []byte(cell))
+		t.unquoted = append(t.unquoted, cell...)
+		t.cells = append(t.cells, t.unquoted[len(t.unquoted)-len(cell):])
 	}
 	return first, nil
 }
@@ -118,7 +122,7 @@ func (t *table) pick() error {
 		return nil
 	}
 	shared := min(len(t.cells), len(header))
-	if !isBlank(t.cells[shared:]) || strings.Join(header[shared:], "") != "" {
+	if len(t.cells) != len(header) && (!isBlank(t.cells[shared:]) || strings.Join(header[shared:], "") != "") {
 		return fmt.Errorf("it has %d columns, and the header has %d", len(t.cells), len(header))
 	}
 	for _, column := range t.picks {
