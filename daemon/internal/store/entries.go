@@ -42,6 +42,9 @@ var (
 func (t *tx) saveEntries(topology, bolt string, entries []checkpoint.Entry) {
 	var id any = boltID(topology, bolt)
 	t.exec(`INSERT INTO rainband_bolts VALUES (?, ?, ?) ON CONFLICT (topology, name) DO NOTHING`, topology, bolt, id)
+	if t.beforeEntries != nil {
+		t.beforeEntries(t)
+	}
 	var set, deleted []*checkpoint.Entry
 	for i := range entries {
 		if entries[i].Value == nil {
@@ -50,9 +53,8 @@ func (t *tx) saveEntries(topology, bolt string, entries []checkpoint.Entry) {
 			set = append(set, &entries[i])
 		}
 	}
-	slices.SortFunc(set, func(a, b *checkpoint.Entry) int {
-		return cmp.Or(cmp.Compare(a.Space, b.Space), strings.Compare(a.Key, b.Key))
-	})
+	slices.SortFunc(set, bySlot)
+	slices.SortFunc(deleted, bySlot)
 	t.execBulk(deleteEntries, list(id), len(deleted), func(int) int { return maxSlotKey }, func(args []any, i int) []any {
 		return append(args, slot(deleted[i].Space, deleted[i].Key))
 	})
@@ -68,6 +70,10 @@ func (t *tx) saveEntries(topology, bolt string, entries []checkpoint.Entry) {
 		}
 		return append(args, id, slot(entry.Space, entry.Key), longKey, int64(entry.Hash), entry.Shared, written, entry.Value)
 	})
+}
+
+func bySlot(a, b *checkpoint.Entry) int {
+	return cmp.Or(cmp.Compare(a.Space, b.Space), strings.Compare(a.Key, b.Key))
 }
 
 // eachEntry visits a bolt's entries. args is the bolt's id, then what the rest of the query needs.

@@ -32,11 +32,12 @@ func (db *DB) openSQLite(ctx context.Context, path string) error {
 	}
 	db.name = "the store " + path
 	db.dialect = dialect{
-		placeholders: func(statement string) string { return statement },
-		types:        strings.NewReplacer("{bytes}", "BLOB", "{often updated}", "WITHOUT ROWID"),
-		maxRows:      32,
-		findSchema:   `SELECT count(*) FROM sqlite_schema WHERE name = 'rainband_schema'`,
-		hopeless:     hopelessInSQLite,
+		placeholders:  func(statement string) string { return statement },
+		types:         strings.NewReplacer("{bytes}", "BLOB", "{often updated}", "WITHOUT ROWID"),
+		maxRows:       32,
+		findSchema:    `SELECT count(*) FROM sqlite_schema WHERE name = 'rainband_schema'`,
+		hopeless:      hopelessInSQLite,
+		beforeEntries: sizeLog,
 	}
 	// Waiting for a lock cannot be interrupted, so it ends before the patience does, with its own message.
 	pragmas := []string{fmt.Sprintf("busy_timeout(%d)", db.patience.Milliseconds()/2), "cache_size(-65536)"}
@@ -53,6 +54,15 @@ func (db *DB) openSQLite(ctx context.Context, path string) error {
 		return errors.Join(err, db.Close())
 	}
 	return nil
+}
+
+// sizeLog lets the write-ahead log of a large store grow further before it is copied into the database. Scattered keys
+// change a page each, so at SQLite's own limit every commit of a thousand would be written, and synced, twice.
+func sizeLog(t *tx) {
+	const fewestPages, mostPages = 1000, 8000
+	var pages int
+	t.one(`PRAGMA page_count`, nil, &pages)
+	t.exec(fmt.Sprint(`PRAGMA wal_autocheckpoint = `, min(max(pages, fewestPages), mostPages)))
 }
 
 // ensureFile makes the file before SQLite does, which would let everybody read it.

@@ -51,6 +51,8 @@ type dialect struct {
 	beginWrite string
 	// evict, if set, ends an open transaction on a topology (by name) whose rank is at most the one given.
 	evict string
+	// beforeEntries, if set, readies the database for a commit that changes entries.
+	beforeEntries func(*tx)
 	// hopeless reports whether trying again cannot help.
 	hopeless func(err error) bool
 }
