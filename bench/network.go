@@ -180,10 +180,10 @@ func (b *bench) requestsOnRainband(t *trial) []float64 {
 
 func (b *bench) bareRequests(t *trial) []float64 {
 	return b.receiveRequests(t, func(url string, in *input) {
-		t.check(readText(bytes.NewReader(in.text(t)), func(line string) {
-			body, err := json.Marshal(lineRecord{line})
-			t.check(errors.Join(err, post(t, http.DefaultClient, url, append(body, '\n'))))
-		}))
+		p := testkit.NewProject(t, nil)
+		program := compiled(t, p, testkit.Path("bench", "components", "post", "post.go"))
+		p.Stdin = bytes.NewReader(in.text(t))
+		p.RunProgram(p.Path(program), url).WantStatus(0)
 	})
 }
 
