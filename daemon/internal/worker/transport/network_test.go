@@ -173,6 +173,7 @@ func TestAFaultEndsTheSessionAtBothEnds(t *testing.T) {
 
 // callerOf returns the means to dial a node by hand.
 func callerOf(target *node, options Options, to string) *peer {
+	options.Log = slog.New(slog.DiscardHandler)
 	return newPeer(New(nil, options), to, target.address)
 }
 
