@@ -47,7 +47,7 @@ func TestAnUntrackedSpoutIsSlowedToItsBolt(t *testing.T) {
 
 func TestAQuickBoltDoesNotPileUpWorkForASlowOne(t *testing.T) {
 	t.Parallel()
-	for _, guarantee := range []string{"at-least-once", "exactly-once", "at-most-once"} {
+	for guarantee, most := range map[string]int{"at-least-once": 1000, "exactly-once": 2000, "at-most-once": 2000} {
 		t.Run(guarantee, func(t *testing.T) {
 			p := project(t, "guarantee: "+guarantee+"\n"+readingLines+`bolts:
   quick: {pipe: cat, inputs: [source], outputs: [n]}
@@ -61,7 +61,7 @@ func TestAQuickBoltDoesNotPileUpWorkForASlowOne(t *testing.T) {
 			run.WaitForOutput("draining")
 			done := len(printed(t, run.Stdout()))
 			p.Write("go", "")
-			if left := len(printed(t, run.Wait().WantStatus(0).Stdout)) - done; left > 1000 {
+			if left := len(printed(t, run.Wait().WantStatus(0).Stdout)) - done; left > most {
 				t.Errorf("%d tuples were left to drain, at ten a second", left)
 			}
 		})

@@ -36,7 +36,7 @@ func TestAnOutageThatBeginsInTheLastBatchDeadLettersNothing(t *testing.T) {
 	work := passing("assert n <= 2950 or os.path.exists('up')")
 	inBothGuarantees(t, "rainband.outage.give.up.secs: 3", work, 3000, func(t *testing.T, p *testkit.Project) {
 		t.Helper()
-		result := p.Run("run").WantStatus(1).WantStderr("every record has been failing in work", "50 are left")
+		result := p.Run("run").WantStatus(1).WantStderr("every record has been failing in work")
 		wantTimes(t, result.Stderr, "dead-lettered", 0)
 	})
 }

@@ -91,6 +91,12 @@ func (a *account) slowAndFull() bool {
 	return a.limit.tuples <= slowQueue && a.used.tuples >= a.limit.tuples
 }
 
+func (a *account) holds(tuples int) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.used.tuples >= tuples
+}
+
 func (a *account) unused() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()

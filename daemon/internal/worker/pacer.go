@@ -16,9 +16,6 @@ const (
 	pacePause = 20 * time.Millisecond
 	// A task whose queue is limited to slowQueue tuples is slow, or has only just started.
 	slowQueue = 64
-	// Without trees, a spout that such a queue has stopped for slowHold starts again at firstBurst tuples a step.
-	slowHold   = 100 * time.Millisecond
-	firstBurst = 4
 )
 
 // pacer keeps a spout from running far ahead of a slow bolt. Credit alone lets every quick bolt in
@@ -35,9 +32,10 @@ type pacer struct {
 	// heldBack says that this turn was refused for a full queue.
 	heldBack bool
 
-	// Without trees: heldSince is when a slow queue began to stop the spout, and burst is what a step allows, or zero for any.
+	// Without trees: heldSince is when a queue began to stop the spout, and window limits both its turns and
+	// every queue. It is zero unless a slow task's queue has lately been full.
 	heldSince time.Time
-	burst     int
+	window    int
 }
 
 func newPacer(t *task) *pacer {
@@ -84,26 +82,38 @@ func (p *pacer) admit(want int, now time.Time) (allowed int, retry time.Time) {
 	return min(want, pending/4), retry
 }
 
-// admitUntracked has no acks to go by, so it stops for a slow task's queue alone.
+// admitUntracked has no acks to go by. It stops for the full queue of a slow task, and then starts again gently,
+// since a quick bolt in between would take any amount in the moment that the queue has room.
 func (p *pacer) admitUntracked(want int, now time.Time) (allowed int, retry time.Time) {
-	switch {
-	case now.Before(p.nextStep) && p.burst == 0:
+	if p.window == 0 && now.Before(p.nextStep) {
 		return want, retry
+	}
+	held := now.Sub(cmp.Or(p.heldSince, now))
+	switch {
+	case slices.ContainsFunc(p.queues, (*account).slowAndFull):
+		if held >= pacePause {
+			p.window = paceMinimum
+		}
+		return 0, p.hold(now, held)
+	case p.window == 0:
 	case now.Before(p.nextStep):
 		return 0, p.nextStep
-	case slices.ContainsFunc(p.queues, (*account).slowAndFull):
-		p.heldBack, p.heldSince = true, cmp.Or(p.heldSince, now)
-		held := now.Sub(p.heldSince)
-		if held >= slowHold {
-			p.burst = firstBurst
-		}
-		return 0, now.Add(min(paceStep/8+held/4, pacePause))
+	case !slices.ContainsFunc(p.queues, func(queue *account) bool { return queue.holds(p.window) }):
+		want, p.window = min(want, p.window), p.window+p.window/4
+	case held < pacePeriod:
+		return 0, p.hold(now, held)
+	default: // a bolt may be gathering a batch, or be fed by another spout
+		want, p.window = min(want, p.window), 2*p.window
+	}
+	if p.window > maxSpoutBatch {
+		p.window = 0
 	}
 	p.heldSince, p.nextStep = time.Time{}, now.Add(paceStep)
-	if p.burst == 0 || p.burst >= maxSpoutBatch {
-		p.burst = 0
-		return want, retry
-	}
-	p.burst += p.burst / 4
-	return min(want, p.burst), retry
+	return want, retry
+}
+
+// hold returns when to look again, which is soon at first, since every queue is small at the start.
+func (p *pacer) hold(now time.Time, held time.Duration) time.Time {
+	p.heldBack, p.heldSince = true, now.Add(-held)
+	return now.Add(min(paceStep/8+held/4, pacePause))
 }
