@@ -7,7 +7,7 @@ import (
 	"rainband/daemon/internal/worker/meter"
 )
 
-// LogLevelPath, on a Nimbus or a supervisor, is posted a meter.LogLevel for the daemon's own log, or null to change
+// LogLevelPath is posted a meter.LogLevel for the own log of a Nimbus or a supervisor, or null to change
 // nothing. It answers with the level that is now in force.
 const LogLevelPath = "/v1/log-level"
 
