@@ -41,6 +41,8 @@ func (db *DB) openSQLite(ctx context.Context, path string) error {
 	}
 	// Waiting for a lock cannot be interrupted, so it ends before the patience does, with its own message.
 	pragmas := []string{fmt.Sprintf("busy_timeout(%d)", db.patience.Milliseconds()/2), "cache_size(-65536)"}
+	// A statement of many rows keeps the old form of each page it changes, which would otherwise go through a temporary file.
+	pragmas = append(pragmas, "temp_store(MEMORY)")
 	if db.throwaway {
 		pragmas = append(pragmas, "journal_mode(MEMORY)", "synchronous(OFF)")
 	} else {
