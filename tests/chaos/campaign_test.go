@@ -52,13 +52,22 @@ func possibleKinds() []kind {
 	return slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.needsNamespaces && whyLoopback != nil })
 }
 
-func (c *campaign) deal() (next kind) {
-	if len(c.deck) == 0 {
-		c.deck = possibleKinds()
-		c.random.Shuffle(len(c.deck), func(i, j int) { c.deck[i], c.deck[j] = c.deck[j], c.deck[i] })
+func (c *campaign) deal(count int) (hand []kind) {
+	for len(c.deck) < count {
+		more := possibleKinds()
+		c.random.Shuffle(len(more), func(i, j int) { more[i], more[j] = more[j], more[i] })
+		c.deck = append(c.deck, more...)
 	}
-	next, c.deck = c.deck[0], c.deck[1:]
-	return next
+	hand, c.deck = c.deck[:count], c.deck[count:]
+	return hand
+}
+
+// underChange begins half of the larger hands with a change. The cluster is whole then, so the faults meet it under way.
+func (c *campaign) underChange(hand []kind) []kind {
+	if len(hand) == 1 || c.random.IntN(2) == 0 {
+		return hand
+	}
+	return append([]kind{[]kind{rebalancing, updating}[c.random.IntN(2)]}, hand...)
 }
 
 func (c *campaign) upTo(longest time.Duration) time.Duration {
@@ -71,12 +80,12 @@ func (c *campaign) fewestFaults() int {
 }
 
 // round injects some faults, heals each in its own time, and waits until every job has caught up.
-func (c *campaign) round(size int) {
+func (c *campaign) round(hand []kind) {
 	c.t.Helper()
 	var faults, open []*fault
-	for due := time.Now(); len(faults) < size || len(open) > 0; time.Sleep(tick) {
-		if len(faults) < size && time.Now().After(due) {
-			f := c.inject(c.deal())
+	for due := time.Now(); len(faults) < len(hand) || len(open) > 0; time.Sleep(tick) {
+		if len(faults) < len(hand) && time.Now().After(due) {
+			f := c.inject(hand[len(faults)])
 			faults, open, due = append(faults, f), append(open, f), time.Now().Add(c.upTo(longestGap))
 		}
 		open = slices.DeleteFunc(open, c.healIfDue)
@@ -84,11 +93,11 @@ func (c *campaign) round(size int) {
 	}
 	recoveries := c.awaitRecovery()
 	for _, f := range faults {
-		c.awaitCommands(f)
+		f.awaitChanges()
 		for _, j := range f.victims {
 			tally := c.tallies[j]
 			tally.faults++
-			if tally.kinds[f.kind.name]++; size == 1 {
+			if tally.kinds[f.kind.name]++; len(hand) == 1 {
 				tally.alone[f.kind.name] = append(tally.alone[f.kind.name], recoveries[j])
 			}
 		}
@@ -103,7 +112,7 @@ func (c *campaign) inject(k kind) *fault {
 }
 
 func (c *campaign) healIfDue(f *fault) (healed bool) {
-	if len(f.heals) == 0 {
+	if len(f.heals) == 0 && f.ripe == nil {
 		return true
 	}
 	if time.Now().Before(f.ends) && (f.ripe == nil || !f.ripe()) {
@@ -128,21 +137,6 @@ func (c *campaign) awaitRecovery() map[*job]time.Duration {
 		return len(recoveries) == len(c.jobs)
 	})
 	return recoveries
-}
-
-// awaitCommands allows a command to fail, but not to hang.
-func (c *campaign) awaitCommands(f *fault) {
-	c.t.Helper()
-	for j, command := range f.commands {
-		c.await("the "+f.kind.name+" of "+j.name+" to return", command.Exited)
-		result := command.Wait()
-		c.note("the %s of %s returned %d after %s: %q", f.kind.name, j.name, result.Status, result.Elapsed.Round(time.Millisecond), result.Stderr)
-		if result.Status == 0 {
-			f.victims = append(f.victims, j)
-		} else if result.Status != 1 {
-			c.t.Errorf("the %s of %s exited with %d: %s", f.kind.name, j.name, result.Status, result.Stderr)
-		}
-	}
 }
 
 var crash = regexp.MustCompile(`(panic|fatal error): .*`)

@@ -46,10 +46,10 @@ func TestFaultsLoseNothing(t *testing.T) {
 		l.carryOnWithoutTheLeadersHost()
 	}
 	if faults == 0 {
-		c.round(len(possibleKinds()))
+		c.round(append([]kind{rebalancing}, c.deal(len(possibleKinds()))...))
 	}
-	for overlap := numberFromEnv(t, "RAINBAND_OVERLAP", 16); c.fewestFaults() < faults; {
-		c.round(overlap - c.random.IntN(overlap*3/4+1))
+	for overlap := numberFromEnv(t, "RAINBAND_OVERLAP", 12); c.fewestFaults() < faults; {
+		c.round(c.underChange(c.deal(overlap - c.random.IntN(overlap*3/4+1))))
 		t.Logf("%d of %d faults", c.fewestFaults(), faults)
 	}
 	l.conclude()

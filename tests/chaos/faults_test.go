@@ -5,13 +5,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"rainband/tests/proctree"
-	"rainband/tests/testkit"
 )
 
 // kind is one way of doing harm.
@@ -21,6 +19,11 @@ type kind struct {
 	inject          func(*fault)
 	needsNamespaces bool
 }
+
+var (
+	rebalancing = kind{name: "rebalance", inject: (*fault).rebalance}
+	updating    = kind{name: "update", inject: (*fault).update}
+)
 
 var kinds = []kind{
 	{name: "kill nimbus", inject: func(f *fault) { f.strike(f.leaderFirst(), 1, (*daemon).kill) }},
@@ -38,8 +41,7 @@ var kinds = []kind{
 	{name: "kill or freeze postgres", inject: (*fault).strikePostgres},
 	{name: "lose quorum", inject: (*fault).loseQuorum},
 	{name: "expire session", inject: (*fault).expireSession},
-	{name: "rebalance", inject: (*fault).rebalance},
-	{name: "update", inject: (*fault).update},
+	rebalancing, updating,
 	{name: "isolate host", inject: func(f *fault) { f.isolate(pick(f, f.hosts)) }, needsNamespaces: true},
 	{name: "part two hosts", inject: func(f *fault) { f.part(true) }, needsNamespaces: true},
 	{name: "part one way", inject: func(f *fault) { f.part(false) }, needsNamespaces: true},
@@ -61,8 +63,7 @@ type fault struct {
 	// targets says what was struck, and victims which jobs it counts for.
 	targets []string
 	victims []*job
-	// commands has those that are under way. One counts as a fault only if Nimbus carries it out.
-	commands map[*job]*testkit.Process
+	changes []*change
 }
 
 func pick[T any](f *fault, from []T) T { return from[f.random.IntN(len(from))] }
@@ -163,36 +164,6 @@ func (f *fault) expireSession() {
 			}
 			return f.victims != nil
 		}
-	}
-}
-
-func (f *fault) command(j *job, args ...string) {
-	if f.commands == nil {
-		f.commands = map[*job]*testkit.Process{}
-	}
-	// A drain of no length stops the workers with records in flight.
-	args = append(args, pick(f, [][]string{nil, {"-w", "0"}, {"-w", "2"}})...)
-	f.commands[j] = j.Start(args...)
-	f.targets = append(f.targets, strings.Join(args, " "))
-}
-
-func (f *fault) rebalance() {
-	for _, j := range f.jobs {
-		f.command(j, "rebalance", j.name, "-n", strconv.Itoa(1+f.random.IntN(4)), "-e", fmt.Sprint("count=", 1+f.random.IntN(2)))
-	}
-}
-
-// update sends a new bundle, with other numbers of tasks for the bolt with state and for the sink.
-func (f *fault) update() {
-	for _, j := range f.jobs {
-		folder := testkit.CopyProject(f.t, j.Dir)
-		folder.Write("version.txt", fmt.Sprint(f.random.Uint64()))
-		tasks := func(before string) []string {
-			return []string{before, fmt.Sprintf("    tasks: %d\n%s", 2+f.random.IntN(2), before)}
-		}
-		edit := strings.NewReplacer(append(tasks("    state:"), tasks("    inputs: [count]")...)...)
-		folder.Write("topology.yaml", edit.Replace(j.Read("topology.yaml")))
-		f.command(j, append([]string{"update", folder.Dir}, j.flags...)...)
 	}
 }
 

@@ -199,9 +199,9 @@ func (l *lab) killStrays() {
 	})
 }
 
-// saveEvidence keeps the journal, the logs and the output of a run that has failed.
+// saveEvidence keeps the journal, the logs and the output of a run that has failed, or with RAINBAND_EVIDENCE of any.
 func (l *lab) saveEvidence() {
-	if !l.t.Failed() {
+	if !l.t.Failed() && os.Getenv("RAINBAND_EVIDENCE") == "" {
 		return
 	}
 	dir, err := os.MkdirTemp("", "rainband-chaos")
@@ -213,7 +213,7 @@ func (l *lab) saveEvidence() {
 		must(l.t, os.WriteFile(filepath.Join(dir, d.host.name+"-"+d.kind+".log"), []byte(d.log()), 0o600))
 	}
 	for _, h := range l.hosts {
-		_ = os.CopyFS(filepath.Join(dir, h.name+"-zookeeper"), os.DirFS(h.Path("zookeeper"))) // Its files come and go.
+		_ = os.CopyFS(filepath.Join(dir, h.name+"-zookeeper"), os.DirFS(h.Path("zookeeper")))                 // Its files come and go.
 		_ = os.CopyFS(filepath.Join(dir, h.name), os.DirFS(filepath.Join(h.disk.path, "supervisor", "logs"))) // It may have had no worker.
 	}
 	must(l.t, os.CopyFS(filepath.Join(dir, "out"), os.DirFS(l.sinkDisk.path)))

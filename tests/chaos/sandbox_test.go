@@ -22,7 +22,7 @@ const outsideVariable = "CHAOS_OUTSIDE"
 
 // The shell stays as the first process, which reaps orphans. /run/netns is where `ip netns` keeps its names.
 var unshare = []string{
-	"unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc",
+	"unshare", "--net", "--mount", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc",
 	"sh", "-c", `PATH=$PATH:/usr/sbin:/sbin && mkdir -p /run/netns && mount -t tmpfs tmpfs /run/netns && ip link set lo up && "$@"; exit $?`, "sh",
 }
 
