@@ -155,6 +155,9 @@ func TestLongLinesTakeTurnsAtASocket(t *testing.T) {
 	var connections []net.Conn
 	for range senders {
 		connection := p.dial(port, "")
+		if tcp, isTCP := connection.(*net.TCPConn); isTCP { // or the system would hold all that the spout does not
+			p.must(tcp.SetWriteBuffer(128 << 10))
+		}
 		connections = append(connections, connection)
 		sending.Go(func() { _, _ = connection.Write(unfinished) }) // it ends when the test closes it
 	}
