@@ -19,41 +19,41 @@ type Format struct {
 // All lists the formats.
 var All []Format
 
-func declare(name string, version int) Format {
-	All = append(All, Format{name, version})
-	return Format{name, version}
+func declare(format Format) Format {
+	All = append(All, format)
+	return format
 }
 
 // What is stored.
 var (
-	Bundle           = declare("bundle", 1)
-	Credential       = declare("credential", 1)
-	Login            = declare("login", 1)
-	ZooKeeperRoot    = declare("ZooKeeper root", 1)
-	EmbeddedStore    = declare("embedded store", 1)
-	ClusterRecord    = declare("cluster record", 1)
-	NimbusFolder     = declare("Nimbus folder", 1)
-	SupervisorFolder = declare("supervisor folder", 1)
-	WorkerFile       = declare("worker file", 1)
-	RunFolder        = declare("run folder", 1)
-	StoreSchema      = declare("store schema", 1)
-	Window           = declare("window", 1)
-	PendingOutput    = declare("pending output", 1)
-	DeadLetter       = declare("dead letter", 1)
-	FilePosition     = declare("file position", 1)
-	KafkaPosition    = declare("Kafka position", 1)
-	RedisPosition    = declare("Redis position", 1)
-	SpoolPosition    = declare("spool position", 1)
-	Spool            = declare("spool", 1)
-	FileLedger       = declare("file ledger", 1)
+	Bundle           = declare(Format{"bundle", 1})
+	Credential       = declare(Format{"credential", 1})
+	Login            = declare(Format{"login", 1})
+	ZooKeeperRoot    = declare(Format{"ZooKeeper root", 1})
+	EmbeddedStore    = declare(Format{"embedded store", 1})
+	ClusterRecord    = declare(Format{"cluster record", 1})
+	NimbusFolder     = declare(Format{"Nimbus folder", 1})
+	SupervisorFolder = declare(Format{"supervisor folder", 1})
+	WorkerFile       = declare(Format{"worker file", 1})
+	RunFolder        = declare(Format{"run folder", 1})
+	StoreSchema      = declare(Format{"store schema", 1})
+	Window           = declare(Format{"window", 1})
+	PendingOutput    = declare(Format{"pending output", 1})
+	DeadLetter       = declare(Format{"dead letter", 1})
+	FilePosition     = declare(Format{"file position", 1})
+	KafkaPosition    = declare(Format{"Kafka position", 1})
+	RedisPosition    = declare(Format{"Redis position", 1})
+	SpoolPosition    = declare(Format{"spool position", 1})
+	Spool            = declare(Format{"spool", 1})
+	FileLedger       = declare(Format{"file ledger", 1})
 )
 
 // What is sent.
 var (
-	Transport   = declare("worker transport", 1)
-	API         = declare("daemon API", 1)
-	DRPC        = declare("DRPC link", 1)
-	BatchedGear = declare("batched gear", protocol.Version)
+	Transport   = declare(Format{"worker transport", 1})
+	API         = declare(Format{"daemon API", 1})
+	DRPC        = declare(Format{"DRPC link", 1})
+	BatchedGear = declare(Format{"batched gear", protocol.Version})
 )
 
 // NewerError refuses data of a version that this Rainband does not know. Trying again cannot help.
