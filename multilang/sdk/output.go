@@ -240,6 +240,9 @@ func (o *Output) attempt(inputs []Tuple, handler func() error) error {
 
 // flush writes what is buffered, in one go. It blocks while the worker is not reading.
 func (o *Output) flush() {
+	if !o.isSpout {
+		o.box.regroup(o.Topology.Targets)
+	}
 	if o.scratch = o.box.drain(o.appendMetrics(o.scratch[:0])); len(o.scratch) > 0 {
 		o.link.write(o.scratch)
 	}

@@ -5,7 +5,7 @@ const { wrap } = require("./decode.js");
 const { encodeTuple } = require("./encode.js");
 const { checkOptions, frame, routeOf } = require("./outbox.js");
 const { Runner, describe, isThenable } = require("./runner.js");
-const { Scope } = require("./scope.js");
+const { Scope, anchoringOf } = require("./scope.js");
 const { Tuple } = require("./tuple.js");
 
 /** @typedef {import("./bolt.js").Bolt} Bolt */
@@ -50,6 +50,7 @@ class BoltRunner extends Runner {
   initialize() {
     this.#copy.given = Boolean(this.offer.state);
     this.#copy.maxBytes = this.maxBytes - 256; // less the key and the message around a value
+    this.outbox.targets = this.context?.raw["stream->target->grouping"];
     return super.initialize();
   }
 
@@ -213,9 +214,8 @@ class BoltRunner extends Runner {
       return undefined;
     }
     checkOptions((options ??= {}), EMIT_OPTIONS);
-    const anchors = options.anchors === undefined ? this.#defaultAnchors(scope) : idsOf(options.anchors);
-    const input = anchors?.length === 1 ? anchors[0] : 0;
-    const route = routeOf(options) + (anchors === null || input !== 0 ? "" : `,"anchors":[${anchors}]`);
+    const input = options.anchors === undefined ? this.#defaultAnchoring(scope) : anchoringOf(idsOf(options.anchors));
+    const route = routeOf(options);
     // With manual acks, other tuples may count on this emit whatever becomes of the running handler.
     const independent = !scope?.running || (!this.#autoAck && options.anchors !== undefined);
     if (scope?.failed && options.anchors === undefined) return options.needTaskIds ? Promise.resolve([]) : undefined;
@@ -234,18 +234,18 @@ class BoltRunner extends Runner {
   }
 
   /**
-   * Returns the ids that an emit is anchored to when it names none, or null if it is a new record.
+   * Returns the anchoring of an emit that names no anchors, or "" if it is a new record.
    * @param {Scope | undefined} scope
    */
-  #defaultAnchors(scope) {
-    if (scope === undefined || scope.count === 0) return null;
-    if (!this.#autoAnchor) return [];
-    if (scope.running || !this.#autoAck) return scope.ids();
+  #defaultAnchoring(scope) {
+    if (scope === undefined || scope.count === 0) return "";
+    if (!this.#autoAnchor) return anchoringOf([]);
+    if (scope.running || !this.#autoAck) return scope.anchoring();
     if (!this.#warnedOfLateEmit && !scope.failed) {
       this.#warnedOfLateEmit = true;
       this.#bolt.reportError(new Error("an emit came after its input was acked: is an await missing?"));
     }
-    return null;
+    return "";
   }
 
   /** @param {Inputs} tups */

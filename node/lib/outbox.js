@@ -1,10 +1,12 @@
 "use strict";
 
+const { regroup } = require("./lanes.js");
+
 /**
  * Consecutive tuples that go the same way.
  * @typedef {object} Span
- * @property {string} route The message's keys for stream, task and a list of anchors, each after a comma.
- * @property {number} input The one tuple that they are anchored to, or 0 if the route decides.
+ * @property {string} route The message's keys for stream and task, each after a comma.
+ * @property {number | string} input The one tuple that they are anchored to, or else the key for their anchors, or "".
  * @property {string} tuples Their JSON text, joined by commas.
  * @property {number} count
  * @property {string} ids A spout's ids, likewise, or "".
@@ -57,6 +59,8 @@ class Outbox {
   #asked = [];
   /** The length of what is buffered. */
   size = 0;
+  /** @type {import("./lanes.js").Targets | undefined} If set, emits are regrouped where no receiver can tell. */
+  targets;
 
   /** @param {Span} span */
   add(span) {
@@ -84,7 +88,7 @@ class Outbox {
   /** Returns the buffered messages, and forgets them. */
   take() {
     this.#frameAcks();
-    const spans = this.#spans;
+    const spans = this.targets ? regroup(this.#spans, this.targets) : this.#spans;
     let text = "";
     for (let start = 0, end = 1; start < spans.length; start = end++) {
       while (end < spans.length && canFollow(spans[end - 1], spans[end])) end++;
@@ -103,8 +107,7 @@ class Outbox {
   /** @param {Span[]} spans */
   #frameEmit(spans) {
     const [{ route, input, ids, onTasks }] = spans;
-    let keys = route;
-    if (input !== 0) keys += `,"first":${input},"counts":[${countsOf(spans)}]`;
+    let keys = route + (typeof input === "string" ? input : `,"first":${input},"counts":[${countsOf(spans)}]`);
     if (ids !== "") keys += `,"ids":[${spans.map((span) => span.ids)}]`;
     if (onTasks !== null) {
       keys += ',"need_task_ids":true';
@@ -120,12 +123,13 @@ class Outbox {
  */
 function canFollow(previous, next) {
   if (previous.route !== next.route || (previous.onTasks === null) !== (next.onTasks === null)) return false;
-  const gap = next.input - previous.input;
-  return previous.input === 0 ? gap === 0 : gap >= 0 && gap <= MAX_GAP;
+  if (typeof previous.input === "string" || typeof next.input === "string") return previous.input === next.input;
+  return next.input >= previous.input && next.input - previous.input <= MAX_GAP;
 }
 
-/** @param {Span[]} spans */
-function countsOf(spans) {
+/** @param {Span[]} anchored Each to one tuple. */
+function countsOf(anchored) {
+  const spans = /** @type {(Span & { input: number })[]} */ (anchored);
   const first = spans[0].input;
   const counts = new Array(spans[spans.length - 1].input - first + 1).fill(0);
   for (const span of spans) counts[span.input - first] += span.count;

@@ -15,6 +15,8 @@ class Scope {
   running = true;
   /** Whether the handler threw, or its input was failed or rejected. */
   failed = false;
+  /** @type {Span["input"] | undefined} */
+  #anchoring;
 
   /**
    * @param {number} call
@@ -36,10 +38,15 @@ class Scope {
     return Array.from({ length: this.count }, (_, i) => this.first + i);
   }
 
+  /** Returns the anchoring to all of the inputs, which is worked out once since a batch may have thousands. */
+  anchoring() {
+    return this.count === 1 ? this.first : (this.#anchoring ??= anchoringOf(this.ids()));
+  }
+
   /**
    * @param {string} tuple
    * @param {string} route
-   * @param {number} input
+   * @param {Span["input"]} input
    * @param {Span["onTasks"]} onTasks
    */
   add(tuple, route, input, onTasks) {
@@ -68,4 +75,10 @@ class Scope {
   }
 }
 
+/** @param {number[]} ids */
+function anchoringOf(ids) {
+  return ids.length === 1 ? ids[0] : `,"anchors":[${ids}]`;
+}
+
 exports.Scope = Scope;
+exports.anchoringOf = anchoringOf;

@@ -136,7 +136,7 @@ class SpoutRunner extends Runner {
     /** @type {Span} */
     const span = {
       route: routeOf(options),
-      input: 0,
+      input: "",
       tuples: this.#encode(values),
       count: 1,
       ids: encode(options.id ?? null),

@@ -75,7 +75,8 @@ function write(text) {
  */
 function textOf(bytes) {
   if (isAscii(bytes)) return bytes.toString("latin1");
-  return transcode && isUtf8(bytes) ? transcode(bytes, "utf8", "utf16le").toString("utf16le") : bytes.toString();
+  if (transcode === undefined || !isUtf8(bytes)) return bytes.toString();
+  return transcode(bytes, "utf8", "utf16le").toString("utf16le");
 }
 
 /**

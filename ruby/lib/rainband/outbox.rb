@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "monitor"
+require_relative "lanes"
 require_relative "packer"
 
 module Rainband
@@ -24,7 +25,8 @@ module Rainband
       @bare = true # whether every entry is a bare row
       @size = 0
       @limit = 0 # while @size stays below this, a bare row needs only appending
-      @routes = Hash.new { |routes, stream| routes[stream] = Frames.route(stream, nil) }
+      @routes = Hash.new { |routes, stream| routes[stream] = {} } # by stream, then by task
+      @lanes = Lanes.new(runner.context.raw["stream->target->grouping"])
       @inputs = NO_INPUTS
       @reported = 0
       @due = false
@@ -72,7 +74,7 @@ module Rainband
         return
       end
       @runner.check_serving
-      route = task ? Frames.route(stream, task) : @routes[stream]
+      route = @routes[stream][task] ||= Frames.route(stream, task)
       entry = route.empty? && !anchors ? row : Emit.new(row, route, anchors)
       return add(entry, row.bytesize) unless ask || row.bytesize >= @runner.buffer_bytes
 
@@ -144,7 +146,7 @@ module Rainband
     def send_alone(entry, ask)
       @lock.synchronize do
         flush if may_send?
-        frame = Packer.new(ask).add([entry], anchoring(in_hand)).frames
+        frame = Packer.new(@lanes, ask).add([entry], anchoring(in_hand)).frames
         ask ? @runner.wire.ask(frame) : @runner.wire.write(frame)
       end
     end
@@ -176,8 +178,13 @@ module Rainband
       if @bare && @turn_each && @runner.auto_anchor?
         return Packer.counted_frame("", @inputs.begin + @reported, counts, entries, false)
       end
+      return Packer.rows_frame(anchoring(@inputs), entries, false) if @bare && !@turn_each && @inputs.size != 1
 
-      packer = Packer.new(false)
+      pack_turns(entries, counts)
+    end
+
+    def pack_turns(entries, counts)
+      packer = Packer.new(@lanes, false)
       counts.each.with_index(@reported) do |count, turn|
         packer.add(entries.shift(count), anchoring(inputs_of(turn))) if count.positive?
       end

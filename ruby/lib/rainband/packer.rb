@@ -6,7 +6,7 @@ module Rainband
   Ack = Struct.new(:ids)
   Refusal = Struct.new(:ids, :frame)
 
-  # Joins neighbouring emits that take the same route into one message. Acks wait for the emits around them.
+  # Joins a lane's neighbouring emits that take the same route into one message. Acks wait for the emits around them.
   # An anchoring is the one input that a tuple is anchored to, or else the message's key for its anchors.
   class Packer
     NEW_RECORD = ""
@@ -19,11 +19,15 @@ module Rainband
       rows_frame(%(#{route}"first":#{first},"counts":#{JSON.generate(counts)},), rows, ask)
     end
 
-    def initialize(ask)
+    # An emit message that is being built. Its anchoring is that of its last row.
+    Message = Struct.new(:route, :anchoring, :counts, :rows)
+
+    def initialize(lanes, ask)
+      @lanes = lanes
       @ask = ask
       @frames = +""
       @acks = []
-      @rows = [] # of the emit being built, which also has a route, an anchoring and counts
+      @open = {} # a message for each lane
     end
 
     # Takes the entries of one turn, whose emits are by default anchored in this way.
@@ -41,7 +45,7 @@ module Rainband
 
     # All the messages so far.
     def frames
-      end_emit
+      @open.each_value { |message| end_emit(message) }.clear
       @frames << Frames.message("ack", ids: @acks) unless @acks.empty?
       @acks.clear
       @frames
@@ -50,32 +54,33 @@ module Rainband
     private
 
     def add_row(row, route, anchoring)
-      end_emit unless route == @route && (anchoring == @anchoring || advance_to(anchoring))
-      if @rows.empty?
-        @route = route
-        @counts = [0]
+      lane = @lanes[route]
+      message = @open[lane]
+      unless message&.route == route && (anchoring == message.anchoring || advance(message, anchoring))
+        end_emit(message) if message
+        message = @open[lane] = Message.new(route, anchoring, [0], [])
       end
-      @anchoring = anchoring
-      @counts[-1] += 1
-      @rows << row
+      message.counts[-1] += 1
+      message.rows << row
     end
 
-    def advance_to(input)
-      return false unless input.is_a?(Integer) && @anchoring.is_a?(Integer)
+    def advance(message, input)
+      return false unless input.is_a?(Integer) && message.anchoring.is_a?(Integer)
 
-      gap = input - @anchoring
-      gap.between?(1, MAX_GAP) && @counts.fill(0, @counts.size, gap)
+      gap = input - message.anchoring
+      return false unless gap.between?(1, MAX_GAP)
+
+      message.counts.fill(0, message.counts.size, gap)
+      message.anchoring = input
     end
 
-    def end_emit
-      return if @rows.empty?
-
-      @frames << if @anchoring.is_a?(Integer)
-                   Packer.counted_frame(@route, @anchoring + 1 - @counts.size, @counts, @rows, @ask)
+    def end_emit(message)
+      route, anchoring, counts, rows = *message
+      @frames << if anchoring.is_a?(Integer)
+                   Packer.counted_frame(route, anchoring + 1 - counts.size, counts, rows, @ask)
                  else
-                   Packer.rows_frame(@route + @anchoring, @rows, @ask)
+                   Packer.rows_frame(route + anchoring, rows, @ask)
                  end
-      @rows = []
     end
   end
 end
