@@ -141,9 +141,9 @@ func beyond(now, before map[string]int) (left []string) {
 	return left
 }
 
-func rowsIn(t *testing.T, database *testkit.Postgres) (left []string) {
+func rowsIn(t *testing.T, database *testkit.Postgres) []string {
 	t.Helper()
-	tables := testkit.Lines(database.Query(`SELECT tablename FROM pg_tables WHERE tablename LIKE 'rainband%' AND tablename <> 'rainband_schema'`))
+	tables := strings.Fields(database.Query(`SELECT tablename FROM pg_tables WHERE tablename LIKE 'rainband%' AND tablename <> 'rainband_schema'`))
 	if len(tables) == 0 {
 		t.Fatal("no topology has used PostgreSQL")
 	}
@@ -152,5 +152,5 @@ func rowsIn(t *testing.T, database *testkit.Postgres) (left []string) {
 		counts = append(counts, fmt.Sprintf("SELECT '%s: ' || count(*) || ' rows' FROM %[1]s HAVING count(*) > 0", table))
 	}
 	counts = append(counts, `SELECT 'a connection: ' || query FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`)
-	return testkit.Lines(database.Query(strings.Join(counts, " UNION ALL ")))
+	return slices.Collect(strings.Lines(database.Query(strings.Join(counts, " UNION ALL "))))
 }
