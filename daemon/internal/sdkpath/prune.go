@@ -3,6 +3,7 @@ package sdkpath
 import (
 	"errors"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"rainband/daemon/internal/cache"
@@ -15,9 +16,12 @@ const (
 	workspaceRetention = 24 * time.Hour
 )
 
+// firstRoot spares a daemon that prunes again and again the check of every file.
+var firstRoot = sync.OnceValues(Root)
+
 // Prune removes the SDKs, installed dependencies and Go workspaces that no process has used for long.
 func Prune() error {
-	root, err := Root()
+	root, err := firstRoot()
 	if err != nil {
 		return err
 	}
