@@ -52,6 +52,16 @@ func TestLateAndTimelessTuplesAreDeadLettered(t *testing.T) {
 	}
 }
 
+func TestDaysOfLocalTimes(t *testing.T) {
+	const input = "a 2023-11-14 1\na 2023-11-14T23:59:59 2\na 2023-11-15T00:00 3\n"
+	p := setup{window: "{length: 1d, time: at, zone: UTC}"}.project(t, input)
+	p.MustRun("run", "--data-dir", "data")
+	wantWindows(t, p, "a -80040..6360 [1 2]", "a 6360..92760 [3]")
+
+	p.Write("input.txt", input+"a 2023-11-15T09:00 4\na 2023-11-14T09:00 5\n")
+	p.Run("run", "--data-dir", "data").WantStatus(3).WantStderr("because the input had ended", "raise the window's `lag`")
+}
+
 func TestParallelSendersMakeNothingLate(t *testing.T) {
 	lines, want := longInput(50_000)
 	p := setup{window: "{length: 2s, slide: 1s, time: at}", parsers: 3, tasks: 2}.project(t, strings.Join(lines, ""))

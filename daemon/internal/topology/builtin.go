@@ -121,8 +121,7 @@ func (l *loader) option(node *yamlfile.Node, option component.Option) any {
 	case option.Type == component.Duration:
 		parent := yamlfile.NewMap(node.Place)
 		parent.Put(option.Name, node)
-		l.duration(parent, option.Name)
-		return node.Text
+		return l.duration(parent, option.Name).String()
 	case option.OneOf != nil:
 		return l.Choice(node, option.Name, option.OneOf...)
 	case isPath && node.Is(yamlfile.Scalar) && node.Text == "":

@@ -3,6 +3,7 @@ package topology
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"rainband/daemon/internal/yamlfile"
 	"rainband/multilang/component"
@@ -37,11 +38,21 @@ func (l *loader) checkGraph(root *yamlfile.Node) {
 	l.checkReach(root)
 }
 
+// splitStream reads a name like split.rejects as a known component and a stream, or returns nothing.
+func (l *loader) splitStream(name string) (id, stream string) {
+	if at := strings.LastIndexAny(name, ".:/"); at > 0 && l.drafts[name[:at]] != nil {
+		return name[:at], name[at+1:]
+	}
+	return "", ""
+}
+
 // checkEdge returns whether the edge leads from a known stream.
 func (l *loader) checkEdge(d *draft, at yamlfile.Place, edge component.Edge) bool {
 	source := l.drafts[edge.From]
 	if source == nil {
-		if edge.From != "" {
+		if id, stream := l.splitStream(edge.From); id != "" {
+			l.Errorf(at, "%s reads from unknown component %q; for that stream, write {from: %s, stream: %s}", d, edge.From, id, stream)
+		} else if edge.From != "" {
 			l.Errorf(at, "%s reads from unknown component %q; %s", d, edge.From, yamlfile.Hint(edge.From, l.ids))
 		}
 		return false

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -170,17 +171,27 @@ func (l *loader) duration(parent *yamlfile.Node, key string) time.Duration {
 	if node.Absent() {
 		return 0
 	}
-	duration, err := time.ParseDuration(node.Text)
+	duration, err := parseDuration(node.Text)
 	_, isNumber := yamlfile.Resolve(node.Text).(json.Number)
 	switch {
 	case err != nil && isNumber:
 		l.Errorf(node.Place, "%s needs a unit; write %[2]ss or %[2]sms", key, node.Text)
 	case err != nil:
-		l.Errorf(node.Place, "%s must be a duration, not %s; write it like 250ms, 30s, 5m or 2h", key, node.Describe())
+		l.Errorf(node.Place, "%s must be a duration, not %s; write it like 250ms, 30s, 5m, 2h or 7d", key, node.Describe())
 	case duration < 0 || duration > maxDuration || duration == 0 && key != "wait" && key != "lag":
 		l.Errorf(node.Place, "%s must be more than 0 and at most a year, not %s", key, node.Text)
 	}
 	return duration
+}
+
+// parseDuration is [time.ParseDuration] with whole days of 24 hours, as in 7d or 1d12h.
+func parseDuration(text string) (time.Duration, error) {
+	if number, rest, found := strings.Cut(text, "d"); found {
+		if days, err := strconv.ParseUint(number, 10, 32); err == nil {
+			text = strconv.FormatUint(24*days, 10) + "h" + rest
+		}
+	}
+	return time.ParseDuration(text)
 }
 
 func (l *loader) environment(node *yamlfile.Node) map[string]string {

@@ -32,7 +32,7 @@ func Schema(builtins []component.Builtin) map[string]any {
 		"config":   config.Schema(reference("variable")),
 		"variable": shape{"type": "string", "pattern": `\$\{`},
 		"boolean":  anyOf(shape{"type": "boolean"}, shape{"enum": []string{"yes", "no", "on", "off"}}),
-		"duration": anyOf(shape{"type": "string", "pattern": `^([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+$`}, shape{"const": 0}),
+		"duration": anyOf(shape{"type": "string", "pattern": `^([0-9]+d|[0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+$`}, shape{"const": 0}),
 		"texts":    anyOf(textShape(), shape{"type": "array", "items": textShape()}),
 		"textMap":  shape{"type": "object", "additionalProperties": textShape()},
 	}
@@ -126,7 +126,8 @@ func windowShape() shape {
 	s := object(windowKeys, shape{
 		"length": reference("duration"), "count": upTo(maxWindowCount), "gap": reference("duration"),
 		"slide": anyOf(reference("duration"), upTo(maxWindowCount)),
-		"time":  textShape(), "unit": shape{"enum": timeUnits}, "lag": reference("duration"), "idle": reference("duration"), "late": textShape(),
+		"time":  textShape(), "unit": shape{"enum": timeUnits}, "zone": shape{"const": utc},
+		"lag": reference("duration"), "idle": reference("duration"), "late": textShape(),
 	})
 	s["oneOf"] = exactlyOne(windowKinds...)
 	return s

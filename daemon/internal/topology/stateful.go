@@ -25,7 +25,9 @@ type Window struct {
 	// Time is the field that holds the event time; empty means processing time.
 	Time string `json:"time,omitempty"`
 	// Unit is that of an epoch number: s, ms, us or ns. Empty accepts only numbers that leave no doubt.
-	Unit string        `json:"unit,omitempty"`
+	Unit string `json:"unit,omitempty"`
+	// Zone is UTC if a date or time that names no zone is to be read as that. Otherwise it is refused.
+	Zone string        `json:"zone,omitempty"`
 	Lag  time.Duration `json:"lag,omitempty"`
 	Idle time.Duration `json:"idle,omitempty"`
 	// Late is the stream for late tuples. Without one they are dead-lettered.

@@ -16,7 +16,11 @@ const (
 	maxOverlap = 100_000
 )
 
-var windowKeys = []string{"length", "slide", "count", "gap", "time", "unit", "lag", "idle", "late"}
+// utc is the one zone that a window may assume. Windows are counted from the epoch, so with another their days would
+// not begin at midnight.
+const utc = "UTC"
+
+var windowKeys = []string{"length", "slide", "count", "gap", "time", "unit", "zone", "lag", "idle", "late"}
 
 // keeping reads state and window.
 func (l *loader) keeping(d *draft) {
@@ -110,7 +114,7 @@ func (l *loader) windowSize(d *draft, node *yamlfile.Node, kind string) {
 func (l *loader) windowTime(d *draft, node *yamlfile.Node) {
 	w := d.Window
 	if w.Time = l.Text(node.Get("time"), "time"); w.Time == "" {
-		for _, key := range []string{"time", "unit", "lag", "idle", "late"} {
+		for _, key := range []string{"time", "unit", "zone", "lag", "idle", "late"} {
 			if at := node.Get(key); !at.Absent() && at.Kind == yamlfile.Scalar {
 				l.Errorf(at.Place, "%s: %s is for event time; name the timestamp's field with time: FIELD, or remove it", d, key)
 			}
@@ -118,6 +122,9 @@ func (l *loader) windowTime(d *draft, node *yamlfile.Node) {
 		return
 	}
 	w.Unit = l.Choice(node.Get("unit"), "unit", timeUnits...)
+	if w.Zone = l.Text(node.Get("zone"), "zone"); w.Zone != "" && w.Zone != utc {
+		l.Errorf(node.Get("zone").Place, "%s: zone can only be UTC, which takes local times as they are written, so that a day is still their day", d)
+	}
 	w.Lag, w.Idle = l.milliseconds(node, "lag"), l.duration(node, "idle")
 	if late := node.Get("late"); !late.Absent() {
 		if w.Late = l.Text(late, "late"); late.Is(yamlfile.Scalar) {

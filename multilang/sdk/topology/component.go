@@ -71,6 +71,9 @@ func EventTime(field string, lag time.Duration) Option {
 // TimeUnit states the unit of epoch timestamps: "s", "ms", "us" or "ns".
 func TimeUnit(unit string) Option { return inMap("window", "unit", unit) }
 
+// AssumeUTC reads dates and times that name no zone as UTC.
+func AssumeUTC() Option { return inMap("window", "zone", "UTC") }
+
 // Idle sets how long a silent sender may hold back event time.
 func Idle(idle time.Duration) Option { return inMap("window", "idle", idle.String()) }
 

@@ -142,6 +142,7 @@ func TestTimestamps(t *testing.T) {
 	for text, want := range map[string]int64{
 		`1714564800.123`: noon, `1714564800123`: noon, `1714564800123999`: noon, `1714564800123999999`: noon, `1.714564800123e12`: noon,
 		`"1714564800"`: noon - 123, `"2024-05-01T12:00:00.1239Z"`: noon, `"2024-05-01 14:00:00.123\u002b02:00"`: noon,
+		`"2024-05-01T17:30:00.123+0530"`: noon, `"2024-05-01 07:00:00.123-05"`: noon,
 		`"2024-05-01t12:00:00.123z"`: noon, `s 0`: 0, `s -1.5`: -1500, `ms 12`: 12, `us -1`: -1, `ns 2000000`: 2, `ns "1970-01-01T00:00:01Z"`: 1000,
 	} {
 		if got, err := parseWithUnit(text); got != want || err != nil {
@@ -151,7 +152,8 @@ func TestTimestamps(t *testing.T) {
 	for text, want := range map[string]string{
 		`12`: "`unit`", `20240501`: "`unit`", `-1714564800`: "`unit`", `50000000000`: "`unit`", `s 1714564800123`: "years 1 to 9999",
 		`ms 1e300`: "years 1 to 9999", `ms "Inf"`: "years 1 to 9999", `ms "NaN"`: "RFC 3339", `1e999`: "RFC 3339", `null`: "RFC 3339",
-		`""`: "RFC 3339", `[1]`: "RFC 3339", `"2024-05-01T12:00:00"`: "with a zone", `"2024-05-01"`: "RFC 3339",
+		`""`: "RFC 3339", `[1]`: "RFC 3339", `"2024-05-01T12:00:00"`: "`zone: UTC`", `"2024-05-01"`: "`zone: UTC`",
+		`"01-05-2024"`: "RFC 3339", `"2024-02-30 12:00"`: "RFC 3339",
 	} {
 		if got, err := parseWithUnit(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %d, %v", text, got, err)
@@ -159,9 +161,20 @@ func TestTimestamps(t *testing.T) {
 	}
 }
 
+func TestTimestampsWithoutAZone(t *testing.T) {
+	const noon, hour = 1714564800000, 3_600_000
+	for text, want := range map[string]int64{
+		`"2024-05-01 12:00:00.123"`: noon + 123, `"2024-05-01T12:00"`: noon, `"2024-05-01"`: noon - 12*hour, `"2024-05-01T12:00:00+01:00"`: noon - hour,
+	} {
+		if got, err := parseTime([]byte(text), "", true); got != want || err != nil {
+			t.Errorf("%s gave %d, %v", text, got, err)
+		}
+	}
+}
+
 func parseWithUnit(text string) (int64, error) {
 	if unit, value, found := strings.Cut(text, " "); found && text[0] != '"' {
-		return parseTime([]byte(value), unit)
+		return parseTime([]byte(value), unit, false)
 	}
-	return parseTime([]byte(text), "")
+	return parseTime([]byte(text), "", false)
 }

@@ -71,7 +71,7 @@ func FuzzTimesAreReadExactly(f *testing.F) {
 			return
 		}
 		for _, u := range units {
-			got, err := parseTime(value, u.name)
+			got, err := parseTime(value, u.name, false)
 			if err != nil {
 				continue
 			}

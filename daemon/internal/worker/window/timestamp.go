@@ -23,7 +23,7 @@ var units = [...]unit{{"s", 1}, {"ms", 1e3}, {"us", 1e6}, {"ns", 1e9}}
 const plainFromSeconds, plainToSeconds = 1e8, 1e10
 
 // parseTime reads a JSON value as a time. The error completes a sentence about the field.
-func parseTime(value []byte, unitName string) (int64, error) {
+func parseTime(value []byte, unitName string, assumeUTC bool) (int64, error) {
 	text := string(value)
 	if value[0] == '"' {
 		if text = text[1 : len(text)-1]; strings.Contains(text, `\`) {
@@ -31,8 +31,8 @@ func parseTime(value []byte, unitName string) (int64, error) {
 			_ = json.Unmarshal(value, &unescaped) // it is a valid string
 			text = unescaped
 		}
-		if strings.Contains(text, ":") {
-			return parseDate(text, value)
+		if strings.Contains(text, ":") || strings.Count(text, "-") == 2 && text[0] != '-' {
+			return parseDate(text, value, assumeUTC)
 		}
 	}
 	whole, err := strconv.ParseInt(text, 10, 64)
@@ -66,13 +66,28 @@ func findUnit(name string, number float64) (unit, bool) {
 	return unit{}, false
 }
 
+// These are RFC 3339, and how strftime, databases and spreadsheets write a time. Seconds may have a fraction.
+var (
+	zonedLayouts    = [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"}
+	zonelessLayouts = [...]string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+)
+
 // parseDate also takes the space and the lower case that RFC 3339 allows.
-func parseDate(text string, value []byte) (int64, error) {
-	at, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(text, " ", "T", 1)))
-	if err != nil {
-		return 0, notATime(value)
+func parseDate(text string, value []byte, assumeUTC bool) (int64, error) {
+	text = strings.ToUpper(strings.Replace(text, " ", "T", 1))
+	for _, layout := range zonedLayouts {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at.UnixMilli(), nil
+		}
 	}
-	return at.UnixMilli(), nil
+	for _, layout := range zonelessLayouts {
+		if at, err := time.Parse(layout, text); err == nil && assumeUTC {
+			return at.UnixMilli(), nil
+		} else if err == nil {
+			return 0, fmt.Errorf("holds %.60s, which has no time zone; add `zone: UTC` to the window to take it as it is written", value)
+		}
+	}
+	return 0, notATime(value)
 }
 
 func notATime(value []byte) error {

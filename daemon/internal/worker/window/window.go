@@ -125,7 +125,7 @@ func (w *Windows) CatchUp() {
 func (w *Windows) add(r record) (late bool, err error) {
 	if w.eventTime {
 		w.values = r.tuple.Values(w.values[:0])
-		if r.time, err = parseTime(w.values[r.from.timeField], w.spec.Unit); err != nil {
+		if r.time, err = parseTime(w.values[r.from.timeField], w.spec.Unit, w.spec.Zone != ""); err != nil {
 			return false, fmt.Errorf("the field %s %w", w.spec.Time, err)
 		}
 	}
@@ -141,13 +141,21 @@ func (w *Windows) add(r record) (late bool, err error) {
 	}
 	if late {
 		w.reschedule(g)
-		return true, fmt.Errorf("it is late: its %s is %s, and windows have closed up to %s; raise the window's `lag`, or name a `late` stream",
-			w.spec.Time, formatTime(r.time), formatTime(closed))
+		return true, fmt.Errorf("it is late: its %s is %s, and windows have closed up to %s%s, or name a `late` stream",
+			w.spec.Time, formatTime(r.time), formatTime(closed), w.lateAdvice(r.time))
 	}
 	if w.eventTime {
 		w.clock.observe(r.from, r.time)
 	}
 	return false, nil
+}
+
+// lateAdvice tells a tuple that is too far out of order from one whose window closed for want of input.
+func (w *Windows) lateAdvice(at int64) string {
+	if at < w.clock.newest-w.clock.lag {
+		return "; raise the window's `lag`"
+	}
+	return " because the input had ended or gone silent; keep them open with `follow` on a file and a longer `idle`"
 }
 
 func (w *Windows) groupOf(r record) *group {

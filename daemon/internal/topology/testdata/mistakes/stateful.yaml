@@ -32,3 +32,7 @@ bolts:
     inputs:
       - {from: s, fields: [key]}
       - {from: loop, fields: [key]}                                      # ! exactly-once allows none
+  zoned: {run: cat, window: {length: 1d, time: at, zone: Europe/Berlin}, inputs: [s]}  # ! zone can only be UTC
+  years: {run: cat, window: {length: 366d}, inputs: [s]}                 # ! at most a year
+  halved: {run: cat, window: {length: 1.5d}, inputs: [s]}                # ! must be a duration
+  dotted: {run: cat, inputs: [s.rejects]}                                # ! write {from: s, stream: rejects}
