@@ -212,7 +212,12 @@ func (c *child) explain(err error) error {
 
 // abandon cleans up after a child that did not start.
 func (c *child) abandon(err error) error {
-	return errors.Join(c.explain(err), os.RemoveAll(c.pidDir))
+	err = c.explain(err)
+	if exit, ok := errors.AsType[*process.ExitError](err); ok && exit.State != nil && exit.State.Success() {
+		err = fmt.Errorf("%w\nIt never answered the handshake. A component's file ends by running it, as in MyBolt().run(); "+
+			"a program that just reads or prints lines goes under `pipe`, not `run`", err)
+	}
+	return errors.Join(err, os.RemoveAll(c.pidDir))
 }
 
 func (c *child) close() error {

@@ -35,6 +35,7 @@ func TestOnlyTheClustersCredentialGetsIn(t *testing.T) {
 	before := readIfThere(own)
 	laptop.MustRun("login", address, "--credential", filepath.Join(server.Home, ".rainband", "credential.pem"))
 	laptop.wantList()
+	laptop.Run("status", ".").WantStatus(1).WantStderr(`there is no topology named "."`)
 	laptop.MustRun("login", "--forget")
 	laptop.Run("list").WantStatus(1).WantStderr("cannot reach Nimbus")
 	if readIfThere(own) != before {

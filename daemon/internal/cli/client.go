@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -38,11 +39,22 @@ func (f *daemonFlags) withClient(action clientAction) func(*cobra.Command, []str
 			return err
 		}
 		client, err := awaitNimbus(conf)
-		if err != nil {
+		if errors.Is(err, auth.ErrMissing) {
+			return noCluster(command, err)
+		} else if err != nil {
 			return err
 		}
 		return forTerminal(action(command.Context(), client, args))
 	}
+}
+
+// noCluster explains a missing credential to someone who may never have started a cluster.
+func noCluster(command *cobra.Command, missing error) error {
+	advice := "start one with `rainband dev`, or name one with `rainband login`"
+	if command.Flags().Lookup("data-dir") != nil {
+		advice += "; for what `rainband run` saved, pass its --data-dir"
+	}
+	return fmt.Errorf("this machine knows of no cluster; %s\n(%w)", advice, missing)
 }
 
 // clientConf is the machine's settings with the login laid over them, unless this command names a cluster itself.

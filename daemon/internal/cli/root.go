@@ -52,6 +52,7 @@ func rootCommand(shared *app) *cobra.Command {
 	for _, constructor := range commands {
 		root.AddCommand(constructor(shared))
 	}
+	addGuidance(root)
 	addCompletions(root)
 	return root
 }

@@ -30,7 +30,8 @@ func init() { register(testCommand) }
 const testHelp = `Run one task of one component by itself, and show what it does with each tuple.
 
 A bolt takes its tuples from the arguments, or else one from each line of stdin. A tuple is a JSON
-array, or plain text if it has only one field. After the last come any ticks, and then finish.
+array. With several fields it may be an object, and with one, plain text. After the last come any
+ticks, and then finish.
 A spout is asked for tuples, and each is acked. The component's side effects are real.
 
 Exit status: 0 if every tuple was acked, 3 if any was failed or rejected, 2 on a bad topology or
@@ -77,6 +78,9 @@ func testCommand(*app) *cobra.Command {
 func (f *testFlags) run(command *cobra.Command, path, name string, tuples []string) error {
 	source, err := f.loadToRun(command.Context(), []string{path})
 	if err != nil {
+		if _, missing := os.Stat(path); missing != nil {
+			return fmt.Errorf("%w; the topology comes before the component, as in `rainband test . COMPONENT`", err)
+		}
 		return err
 	}
 	defer source.Close()

@@ -34,7 +34,8 @@ func Fields(with component.Options, declared []string) ([]string, error) {
 	case len(declared) == 0:
 		declared = []string{"line"}
 	case format == columns.Text && len(declared) > 1:
-		return nil, fmt.Errorf("it emits [line]; outputs may only rename those, or set a format that has [%s]", strings.Join(declared, ", "))
+		return nil, fmt.Errorf("format: text makes one field of each record; to pick [%s] by name, set format: jsonl, or csv for a file with a header",
+			strings.Join(declared, ", "))
 	}
 	for _, field := range with.List("optional") {
 		if !slices.Contains(declared, field) {

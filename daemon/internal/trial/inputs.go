@@ -8,9 +8,10 @@ import (
 	"io"
 
 	"rainband/multilang/component"
+	"rainband/shell-adapters/columns"
 )
 
-// Inputs collects a bolt's tuples as people type them: a JSON array, or the text of a lone field.
+// Inputs collects a bolt's tuples as people type them: a JSON array, an object of several fields, or the text of a lone one.
 type Inputs struct {
 	Fields []string
 	// Text takes every input as text, even one that is blank or starts with a bracket.
@@ -28,8 +29,10 @@ func (in *Inputs) Add(text []byte) (err error) {
 		}
 	case len(in.Fields) == 1:
 		err = tuple.AppendText(text)
+	case !in.Text && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
+		err = columns.NewDecoder(columns.JSONL, in.Fields, nil).Decode(&tuple, text)
 	default:
-		err = fmt.Errorf("give a JSON array with a value for each of the fields %v", in.Fields)
+		err = fmt.Errorf("give a JSON array or object with a value for each of the fields %v", in.Fields)
 	}
 	if err == nil {
 		err = tuple.Check(in.Fields)[0]

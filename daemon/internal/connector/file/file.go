@@ -4,6 +4,7 @@ package file
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,12 +48,7 @@ func Builtins() []component.Builtin {
 			sharedOption,
 		},
 		Outputs: connector.NoOutputs,
-		Check: func(with component.Options) error {
-			if with.Text("path") == stdinPath {
-				return errors.New("to write to standard output, say `use: stdout`")
-			}
-			return checkPath(with)
-		},
+		Check:   checkBolt,
 		NewBolt: func(with component.Options) component.Bolt { return &bolt{path: with.Text("path")} },
 	}}
 }
@@ -88,6 +84,16 @@ func checkSpout(with component.Options) error {
 	_, delimiterErr := delimiterOf(with)
 	_, encodingErr := encodingOf(with)
 	return cmp.Or(checkPath(with), delimiterErr, encodingErr)
+}
+
+func checkBolt(with component.Options) error {
+	switch ending := strings.ToLower(filepath.Ext(with.Text("path"))); {
+	case with.Text("path") == stdinPath:
+		return errors.New("to write to standard output, say `use: stdout`")
+	case slices.Contains([]string{".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".db", ".sqlite"}, ending):
+		return fmt.Errorf("it writes JSON Lines, which is not what a %s file holds; end the name with .jsonl, or write a table with `use: sql`", ending)
+	}
+	return checkPath(with)
 }
 
 func checkPath(with component.Options) error {

@@ -9,12 +9,16 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/config"
 )
 
-func topologyPath(name string) string { return TopologiesPath + "/" + url.PathEscape(name) }
+// topologyPath escapes dots too, or the names . and .. would lead to other routes.
+func topologyPath(name string) string {
+	return TopologiesPath + "/" + strings.ReplaceAll(url.PathEscape(name), ".", "%2E")
+}
 
 func get[T any](ctx context.Context, c *Client, target string) (T, error) {
 	return fetch[T](ctx, c, call{method: http.MethodGet, target: target})
