@@ -89,7 +89,7 @@ topology.acker.executors: 1
 # Environment variables for every child.
 topology.environment: null
 
-# Seconds that a submit waits for those copies.
+# How long a submit waits for Nimbuses to copy its bundle.
 topology.max.replication.wait.time.sec: 60
 
 # How many Nimbuses must hold the bundle before a submit goes ahead. Unset, all live ones are asked, and one is enough.

@@ -70,5 +70,5 @@ var (
 	MinReplication = declare("topology.min.replication.count", 0, TopologyScope,
 		"How many Nimbuses must hold the bundle before a submit goes ahead. Unset, all live ones are asked, and one is enough.")
 	ReplicationWait = declare("topology.max.replication.wait.time.sec", time.Minute, TopologyScope,
-		"Seconds that a submit waits for those copies.").positive()
+		"How long a submit waits for Nimbuses to copy its bundle.").positive()
 )
