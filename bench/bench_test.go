@@ -1,12 +1,17 @@
 package main
 
 import (
+	"encoding/xml"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func wantAll(t *testing.T, output string, texts ...string) {
@@ -66,6 +71,46 @@ func TestInputsRepeatTheText(t *testing.T) {
 	}
 }
 
+func TestATrialRunSizesTheOneThatCounts(t *testing.T) {
+	const rate = 5000
+	b := &bench{dir: t.TempDir(), runs: 2, report: &report{out: io.Discard}, progress: io.Discard, entrants: regexp.MustCompile("")}
+	var sizes []int
+	entry := b.sized(engine{name: "steady"}, &corpus{lines: []string{"a"}}, 2*time.Second, 500, func(_ *trial, lines int) stretch {
+		sizes = append(sizes, lines)
+		from := time.Now()
+		to := from.Add(time.Duration(lines) * time.Second / rate)
+		return stretch{from: from, to: to, items: float64(lines), usage: &usage{samples: []usageSample{{at: from}}, stop: func() {}}}
+	})
+	entry.absent = nil
+	rates := b.race(costMeasures("lines"), entry)[0]["steady"].samples
+	if !slices.Equal(sizes, []int{1000, 10_000, 10_000}) || !slices.Equal(rates, []float64{rate, rate}) {
+		t.Errorf("runs of %v lines gave the rates %v", sizes, rates)
+	}
+}
+
+func TestTheChartHasABarForEachMeasuredFigure(t *testing.T) {
+	drawn := chart([]panel{{"Words", []figure{
+		{"Slow & steady", wordsPerSecond, []float64{1e6}, nil},
+		{"Absent", wordsPerSecond, nil, errNotMeasured},
+		{"Rainband", wordsPerSecond, []float64{1e6, 4e6, 5e6}, nil},
+	}}})
+	type bar struct {
+		Texts []string `xml:"text"`
+		Rect  struct {
+			Width int `xml:"width,attr"`
+		} `xml:"rect"`
+	}
+	var svg struct {
+		Bars []bar `xml:"g"`
+	}
+	if err := xml.Unmarshal([]byte(drawn), &svg); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := fmt.Sprint(svg.Bars), "[{[Rainband 4.00 M words/s] {340}} {[Slow & steady 1.00 M words/s] {85}}]"; got != want {
+		t.Errorf("the bars are %s, not %s", got, want)
+	}
+}
+
 func TestTheGeneratedTextIsAlwaysTheSame(t *testing.T) {
 	first, second := generateLines(), generateLines()
 	if len(first) == 0 || !slices.Equal(first, second) {
@@ -76,9 +121,16 @@ func TestTheGeneratedTextIsAlwaysTheSame(t *testing.T) {
 // Only that they run and get the right output: the figures of so small an input mean nothing.
 func TestTheQuickBenchmarksRun(t *testing.T) {
 	var out, progress strings.Builder
-	args := []string{"-words=10000", "-runs=1", "-only=file,network,kafka,redis,sql,sdks,startup,pipe,bash,workers,submit,resume,exactly-once,state"}
+	only := "file,network,kafka,redis,sql,sdks,startup,pipe,bash,workers,submit,resume,exactly-once,state,growth"
+	if runtime.GOOS == "linux" { // the benchmarks against peers run nowhere else
+		only += ",peers,skew"
+	}
+	args := []string{
+		"-words=10000", "-runs=1", "-stretch=1ms", "-contestants=^Rainband|`direct`|sliding count|`test`|`dead-letters`",
+		"-only=" + only,
+	}
 	if err := run(args, &out, &progress); err != nil {
 		t.Fatalf("%v\n%s\n%s", err, &out, &progress)
 	}
-	wantAll(t, out.String(), "| Ruby against Python |", "| First output |", "| Two workers against one |")
+	wantAll(t, out.String(), "| Ruby against Python |", "| First output |", "| Two workers against one |", "| Windows, sliding count | 500 |")
 }

@@ -68,10 +68,18 @@ type running struct {
 	finish func(*input)
 }
 
+// slowestStart is allowed on top of the usual patience, for PyFlink to start a process for each of 32 tasks.
+const slowestStart = time.Minute
+
 func startCommand(t *trial, p *testkit.Project, argv ...string) running {
 	since := time.Now()
 	process := p.StartProgram(argv[0], argv[1:]...)
-	return running{process, since, watchUsage(t, process.PID()), func(*input) { process.Wait().WantStatus(0) }}
+	return running{process, since, watchUsage(t, process.PID()), func(*input) {
+		for !process.Exited() && time.Since(since) < slowestStart {
+			time.Sleep(20 * time.Millisecond)
+		}
+		process.Wait().WantStatus(0)
+	}}
 }
 
 func (b *bench) enter(e engine, run func(*trial) [][]float64) entrant {
@@ -137,6 +145,12 @@ func javaProgram(_ *trial, p *testkit.Project, s *step) string {
 	return map[string]string{"split": "Split", "count": "Count " + p.Path("meter.json")}[s.Function]
 }
 
+// coldImports has the modules of each peer that has not run yet. Importing them first caches their bytecode, without which
+// every start would compile thousands of files.
+var coldImports = map[string]string{
+	"pyflink": "pyflink.datastream, pyflink.fn_execution.beam.beam_sdk_worker_main", "bytewax": "bytewax.run", "pathway": "pathway",
+}
+
 // pythonPeer runs in a virtual environment of its own.
 func pythonPeer(e engine, argv func(*trial) []string) engine {
 	e.start = func(t *trial, p *testkit.Project, _ job) running {
@@ -146,6 +160,10 @@ func pythonPeer(e engine, argv func(*trial) []string) engine {
 		p.Setenv("PYTHONPATH", p.Dir)
 		// Without this, a local Flink runs all "process" workers as threads of the client, on one core.
 		p.Setenv("_python_worker_execution_mode", "process")
+		if modules, isCold := coldImports[e.tool]; isCold {
+			p.RunProgram("env", "python3", "-c", "import "+modules).WantStatus(0)
+			delete(coldImports, e.tool)
+		}
 		return startCommand(t, p, append([]string{"env"}, argv(t)...)...)
 	}
 	return e

@@ -87,10 +87,11 @@ func (t *trial) check(err error) {
 	}
 }
 
-// project copies a folder of bench/components. Its commands all find the same python3, and no PYTHONUNBUFFERED.
+// project copies a folder of bench/components. Its commands all find the same python3, which buffers and caches as usual.
 func (t *trial) project(name string) *testkit.Project {
 	p := testkit.CopyProject(t, testkit.Path("bench", "components", name))
 	p.PrependPath(testkit.PythonBin(t))
+	p.Setenv("PYTHONDONTWRITEBYTECODE", "")
 	return p
 }
 
