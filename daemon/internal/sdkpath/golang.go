@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"rainband"
@@ -149,7 +150,7 @@ func importsSDK(path string) bool {
 		return false
 	}
 	for _, imported := range file.Imports {
-		if strings.HasPrefix(imported.Path.Value[1:], "rainband/multilang/") {
+		if path, _ := strconv.Unquote(imported.Path.Value); strings.HasPrefix(path, "rainband/multilang/") {
 			return true
 		}
 	}

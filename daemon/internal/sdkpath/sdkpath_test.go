@@ -113,3 +113,15 @@ func TestWithoutAHomeOnlyAPrivateTemporaryFolderIsUsed(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestAGoFileWithABrokenImportIsLeftToTheCompiler(t *testing.T) {
+	privateHome(t)
+	dir := t.TempDir()
+	text := "package main\n\nimport fmt\nimport \"rainband/multilang/sdk\"\n"
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := GoEnv(nil, dir); err != nil {
+		t.Error(err)
+	}
+}

@@ -2,6 +2,8 @@ package sdkpath
 
 import (
 	"path"
+	"path/filepath"
+	"strings"
 
 	"rainband"
 )
@@ -23,4 +25,14 @@ func Shims() (map[string][]byte, error) {
 		files[path.Base(shim.file)] = text
 	}
 	return files, nil
+}
+
+// withRelativeShims has Ruby and Node load a shim when a script asks for a ./storm that does not exist.
+func withRelativeShims(root string, env []string) []string {
+	ruby := filepath.Join(root, "ruby", "shims", "storm_fallback.rb")
+	if strings.ContainsAny(ruby, " \t") {
+		ruby = filepath.Base(ruby) // RUBYOPT has no quoting, so it is found on RUBYLIB
+	}
+	env = addOption(env, "RUBYOPT", "-r"+ruby)
+	return preloadInNode(env, filepath.Join(root, "node", "shims", "storm-fallback.js"))
 }
