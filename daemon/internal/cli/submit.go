@@ -9,14 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"rainband/daemon/internal/bundle"
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/connector"
+	"rainband/daemon/internal/console"
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/nimbus/files"
 	"rainband/daemon/internal/topology"
@@ -52,7 +53,7 @@ func (d *deployment) command(use, short string) *cobra.Command {
 	command.Flags().StringArrayVar(&d.DropState, "drop-state", nil,
 		"delete the saved state of `BOLT`, or a spout's position, once the topology runs; may be repeated")
 	command.Flags().Func("name", "use this `NAME`, and not the topology's own", func(name string) error {
-		return command.Flags().Set("conf", "topology.name="+name)
+		return command.Flags().Set("conf", "topology.name="+strconv.Quote(name))
 	})
 	return command
 }
@@ -147,7 +148,7 @@ func upload(ctx context.Context, client *api.Client, source loaded) (string, err
 	return summary.Hash, client.Upload(ctx, summary.Hash, summary.Bytes, func() io.Reader {
 		return &uploadMeter{
 			content: io.NewSectionReader(file, 0, summary.Bytes), name: source.Topology.Name,
-			shown: time.Now(), inPlace: term.IsTerminal(int(os.Stderr.Fd())),
+			shown: time.Now(), inPlace: console.IsTerminal(os.Stderr),
 		}
 	})
 }

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -151,8 +152,8 @@ func (l *loader) name(root *yamlfile.Node) string {
 	if node := root.Get("name"); !node.Absent() {
 		name, at = l.Text(node, "name"), node.Place
 	}
-	if renamed, ok := l.Settings.Flags[nameKey].(string); ok {
-		name, at = renamed, yamlfile.Place{File: "-c " + nameKey}
+	if renamed := l.Settings.Flags[nameKey]; renamed != nil { // a name such as 2024 has been read as a number
+		name, at = fmt.Sprint(renamed), yamlfile.Place{File: "-c " + nameKey}
 	}
 	if !validName.MatchString(name) || utf8.RuneCountInString(name) > maxNameLength {
 		l.Errorf(at, "%.80q cannot name a topology; use up to %d letters, digits, _ and -", name, maxNameLength)

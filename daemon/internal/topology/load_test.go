@@ -161,6 +161,14 @@ func TestPrecedence(t *testing.T) {
 		[]any{false, "machine", "file", "flag", "own", nil, "renamed"})
 }
 
+func TestANameOnTheCommandLineMayLookLikeJSON(t *testing.T) {
+	options := testOptions(t)
+	for name, flag := range map[string]any{"2024": json.Number("2024"), "true": true} {
+		options.Settings.Flags = config.Values{"topology.name": flag}
+		want(t, mustLoad(t, "name: x\nspouts: {s: {use: source}}", options).Name, name)
+	}
+}
+
 func TestTaskCounts(t *testing.T) {
 	for _, c := range []struct {
 		conf, keys       string
