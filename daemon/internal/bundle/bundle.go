@@ -56,7 +56,7 @@ var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 // ValidHash says whether text has the form of a bundle's hash, and so is safe as a file name.
 func ValidHash(text string) bool { return hashPattern.MatchString(text) }
 
-// Is says whether path is a file that starts as a bundle does.
+// Is says whether path is a file that starts as a bundle does, which is as any gzipped file does.
 func Is(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false

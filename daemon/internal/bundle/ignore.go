@@ -33,6 +33,12 @@ type rule struct {
 
 type rules []rule
 
+// Excluder returns the test for what a bundle of dir leaves out, given a slash-separated name within it.
+func Excluder(dir string) (func(name string, isDir bool) bool, error) {
+	all, err := readRules(dir)
+	return all.exclude, err
+}
+
 func readRules(dir string) (rules, error) {
 	file := filepath.Join(dir, IgnoreFile)
 	text, err := os.ReadFile(file)

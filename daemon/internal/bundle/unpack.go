@@ -96,6 +96,21 @@ func read(r io.Reader, take func(header *tar.Header, content io.Reader) error) (
 	}
 }
 
+// HasManifest says whether a file is a bundle, sound or not, and no other gzipped file.
+func HasManifest(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	zipped, err := gzip.NewReader(file)
+	if err != nil {
+		return false
+	}
+	header, err := tar.NewReader(zipped).Next()
+	return err == nil && header.Name == manifestName
+}
+
 func readManifest(archive *tar.Reader) (Manifest, error) {
 	var manifest Manifest
 	header, err := archive.Next()

@@ -49,13 +49,13 @@ func bundleCommand(*app) *cobra.Command {
 	return command
 }
 
-// checkBundleOutput keeps a slip of the hand from replacing a source file, a folder or a device.
+// checkBundleOutput keeps a slip of the hand from replacing a source file, another archive, a folder or a device.
 func checkBundleOutput(path string) error {
 	if path == "" || path == "-" {
 		return errors.New("name the bundle's file with -o FILE")
 	}
 	info, err := os.Stat(path)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !bundle.Is(path)) {
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !bundle.HasManifest(path)) {
 		return fmt.Errorf("%s exists and is not a bundle; choose another name for -o", path)
 	}
 	return nil
