@@ -3,12 +3,12 @@ package observe
 import (
 	"context"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"rainband/daemon/internal/nimbus/api"
+	"rainband/multilang/protocol"
 )
 
 const (
@@ -78,10 +78,7 @@ func (o *observer) Overview(ctx context.Context) (overview Overview, err error) 
 	if overview.Cluster, err = o.backend.Daemons(ctx); err != nil {
 		return overview, err
 	}
-	overview.Local, overview.Version = len(overview.Nimbuses) == 0, "(devel)"
-	if build, known := debug.ReadBuildInfo(); known {
-		overview.Version = build.Main.Version
-	}
+	overview.Local, overview.Version = len(overview.Nimbuses) == 0, protocol.Release
 	overview.Topologies, err = o.backend.List(ctx)
 	return overview, err
 }

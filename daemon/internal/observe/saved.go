@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -44,14 +45,15 @@ func (c savedControls) State(ctx context.Context, name, bolt, key string, limit 
 	}
 	defer lines.Close()
 	entries := []Entry{}
-	for decoder := json.NewDecoder(lines); decoder.More(); {
+	for decoder := json.NewDecoder(lines); ; {
 		var entry store.StateEntry
-		if err := decoder.Decode(&entry); err != nil {
+		if err := decoder.Decode(&entry); errors.Is(err, io.EOF) {
+			return entries, nil
+		} else if err != nil {
 			return nil, err
 		}
 		entries = append(entries, Entry{string(entry.Key), string(entry.Value)})
 	}
-	return entries, nil
 }
 
 func (c savedControls) DeadLetters(ctx context.Context, name, after string, limit int) (Letters, error) {
