@@ -2,7 +2,9 @@
 package terminal
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -35,3 +37,16 @@ func escape(text, kept string) string {
 
 // JSON escapes what an encoder leaves raw in strings. The result means the same as the text.
 func JSON(text string) string { return Block(strings.ReplaceAll(text, "\x7f", `\u007f`)) }
+
+// WriteJSON writes a value as [JSON] spells it, on one line if indent is empty.
+func WriteJSON(to io.Writer, value any, indent string) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", indent)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(to, JSON(text.String()))
+	return err
+}

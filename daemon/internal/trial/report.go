@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,16 +32,18 @@ func (r *Report) Record(event transcript.Event) {
 		event = transcript.Event{Kind: transcript.Error, Text: event.Text}
 	}
 	r.Counts[event.Kind]++
+	if err := r.write(event); err != nil {
+		r.Err = err
+	}
+}
+
+func (r *Report) write(event transcript.Event) error {
 	if r.JSON {
-		encoder := json.NewEncoder(r.Out)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(event); err != nil {
-			r.Err = err
-		}
-		return
+		return terminal.WriteJSON(r.Out, event, "")
 	}
 	line := strings.TrimRight(fmt.Sprintf("%-7s %-4s %s", event.Kind, inputsOf(event), detailOf(event)), " \n")
-	fmt.Fprintln(r.Out, strings.ReplaceAll(terminal.Block(line), "\n", "\n             "))
+	_, err := fmt.Fprintln(r.Out, strings.ReplaceAll(terminal.Block(line), "\n", "\n             "))
+	return err
 }
 
 // inputsOf names the inputs that an event is about.
