@@ -44,15 +44,6 @@ type Credential struct {
 	zooKeeper   string
 }
 
-// DefaultPath returns ~/.rainband/credential.pem.
-func DefaultPath() (string, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("cannot find the cluster credential: %w", err)
-	}
-	return filepath.Join(home, ".rainband", FileName), nil
-}
-
 // Load reads a credential. It refuses a file that other users may read.
 func Load(path string) (*Credential, error) {
 	file, err := os.Open(path)

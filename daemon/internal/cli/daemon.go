@@ -20,6 +20,7 @@ import (
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/cluster/zookeeper"
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/worker/meter"
 )
 
@@ -34,11 +35,19 @@ func (f *daemonFlags) add(command *cobra.Command) {
 	command.Flags().StringArrayVarP(&f.overrides, "conf", "c", nil, "override one setting, as `key=value`")
 }
 
-// settings reads the configuration, and prints its notes.
-func (f *daemonFlags) settings() (config.Settings, error) {
+func (f *daemonFlags) read() (config.Settings, error) {
 	settings, err := config.Load(f.file, f.overrides)
 	if err != nil {
 		return settings, exitError{exitBadInput, err}
+	}
+	return settings, nil
+}
+
+// settings reads the configuration, and prints its notes.
+func (f *daemonFlags) settings() (config.Settings, error) {
+	settings, err := f.read()
+	if err != nil {
+		return settings, err
 	}
 	for _, note := range settings.Notes {
 		fmt.Fprintln(os.Stderr, note)
@@ -57,6 +66,21 @@ type daemonSetup struct {
 	LogLevels    *meter.Levels
 }
 
+// daemonCommand adds the settings flags to a command, and has it run a daemon.
+func daemonCommand(command *cobra.Command, run func(context.Context, daemonSetup) error) *cobra.Command {
+	var flags daemonFlags
+	flags.add(command)
+	command.Args = cobra.NoArgs
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		setup, err := flags.load()
+		if err != nil {
+			return err
+		}
+		return run(command.Context(), setup)
+	}
+	return command
+}
+
 func (f *daemonFlags) load() (daemonSetup, error) {
 	settings, err := f.settings()
 	if err != nil {
@@ -72,7 +96,7 @@ func (f *daemonFlags) load() (daemonSetup, error) {
 		return setup, err
 	}
 	setup.Host = cmp.Or(config.LocalHostname.Get(conf), setup.Listen)
-	if setup.Host == "" || net.ParseIP(setup.Host).IsUnspecified() {
+	if hostport.IsWildcard(setup.Host) {
 		setup.Host, err = os.Hostname()
 	}
 	return setup, err
@@ -103,13 +127,13 @@ func withPort(hosts []string, port int) []string {
 // zooKeeper says how this daemon reaches ZooKeeper.
 func (s daemonSetup) zooKeeper(credential *auth.Credential) (options zookeeper.Options, err error) {
 	options = zookeeper.Options{
-		Servers:        withPort(config.ZooKeeperServers.Get(s.Conf), config.ZooKeeperPort.Get(s.Conf)),
+		Servers:        hostport.WithPort(config.ZooKeeperServers.Get(s.Conf), config.ZooKeeperPort.Get(s.Conf)),
 		Root:           config.ZooKeeperRoot.Get(s.Conf),
 		SessionTimeout: config.ZooKeeperSessionTimeout.Get(s.Conf),
 		ConnectTimeout: config.ZooKeeperConnectionTimeout.Get(s.Conf),
 		Log:            s.Log,
 	}
-	if slices.ContainsFunc(options.Servers, isElsewhere) && !isElsewhere(net.JoinHostPort(s.Listen, "0")) {
+	if slices.ContainsFunc(options.Servers, isElsewhere) && hostport.IsLoopback(s.Listen) {
 		s.Log.Warn("no other machine can reach this daemon or its workers, since it listens on loopback; " +
 			"for a cluster of several, set rainband.listen.address to 0.0.0.0")
 	}
@@ -150,3 +174,5 @@ func zooKeeperTLS(trustStore, keyStore string) (*tls.Config, error) {
 	}
 	return settings, nil
 }
+
+func isElsewhere(address string) bool { return !hostport.IsLoopback(address) }

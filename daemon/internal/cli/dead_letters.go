@@ -56,7 +56,7 @@ func (f *deadLetterFlags) run(ctx context.Context, data savedData, args []string
 	if err != nil {
 		return err
 	}
-	progressf("%s %s", plural(uint64(done.Done), "dead letter"), outcome)
+	progressf("%s %s", plural(done.Done, "dead letter"), outcome)
 	return shortfall(done, choice)
 }
 
@@ -106,7 +106,7 @@ func (f *reportFormat) printLetter(letter api.Letter) error {
 	}
 	var p page
 	p.linef("%s  %s  from %s, failed in %s after %s%s\nrecord: %s\ncause: %s", letter.LetterID, letter.Time.Local().Format(logTimeLayout),
-		letter.Component, letter.FailedIn, plural(uint64(letter.Attempts), "attempt"), remark, record, letter.Cause)
+		letter.Component, letter.FailedIn, plural(letter.Attempts, "attempt"), remark, record, letter.Cause)
 	_, err := io.WriteString(os.Stdout, p.String())
 	return err
 }
@@ -115,7 +115,7 @@ func (f *reportFormat) printLetter(letter api.Letter) error {
 func shortfall(done api.LettersDone, choice api.LetterChoice) error {
 	var faults []error
 	if done.Kept > 0 {
-		faults = append(faults, fmt.Errorf("%s could not be replayed", plural(uint64(done.Kept), "dead letter")))
+		faults = append(faults, fmt.Errorf("%s could not be replayed", plural(done.Kept, "dead letter")))
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(done.Refusals), func(a, b api.LetterID) int {
 		return cmp.Or(cmp.Compare(a.Machine, b.Machine), cmp.Compare(a.Number, b.Number))
@@ -126,7 +126,7 @@ func shortfall(done api.LettersDone, choice api.LetterChoice) error {
 		faults = append(faults, fmt.Errorf("some dead letters may be out of reach: %s", gap))
 	}
 	if missing := len(choice.IDs) - done.Done - done.Kept; missing > 0 && len(done.Gaps) == 0 {
-		faults = append(faults, fmt.Errorf("no dead letter was found for %s", plural(uint64(missing), "id")))
+		faults = append(faults, fmt.Errorf("no dead letter was found for %s", plural(missing, "id")))
 	}
 	return errors.Join(faults...)
 }

@@ -13,28 +13,18 @@ import (
 func init() { register(devCommand) }
 
 func devCommand(*app) *cobra.Command {
-	var flags daemonFlags
 	command := &cobra.Command{
 		Use:   "dev",
 		Short: "Run a one-machine cluster, with no ZooKeeper",
 		Long: "Run Nimbus and a supervisor in this process, with real worker processes and no ZooKeeper.\n" +
 			"Ctrl-C stops the workers. Submitted topologies start again with the next `rainband dev`.",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			setup, err := flags.load()
-			if err != nil {
-				return err
-			}
-			// Apart from any real daemons' state, which belongs to another cluster.
-			setup.LocalDir = filepath.Join(setup.LocalDir, "dev")
-			return runDev(command.Context(), setup)
-		},
 	}
-	flags.add(command)
-	return command
+	return daemonCommand(command, runDev)
 }
 
 func runDev(ctx context.Context, setup daemonSetup) error {
+	// Apart from any real daemons' state, which belongs to another cluster.
+	setup.LocalDir = filepath.Join(setup.LocalDir, "dev")
 	daemon, credential, err := openNimbus(setup)
 	if err != nil {
 		return err

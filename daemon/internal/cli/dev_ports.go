@@ -9,12 +9,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/durable"
+	"rainband/daemon/internal/hostport"
 )
 
 const devSlots = 8
@@ -57,7 +57,7 @@ func claimSlot(ctx context.Context, host string, wanted int) (int, error) {
 		return port, err
 	}
 	dialer := net.Dialer{Timeout: time.Second}
-	if conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(wanted))); err == nil {
+	if conn, err := dialer.DialContext(ctx, "tcp", hostport.Join(host, wanted)); err == nil {
 		return wanted, conn.Close()
 	}
 	return reservePort(0)

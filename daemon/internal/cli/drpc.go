@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -17,6 +16,7 @@ import (
 	"rainband/daemon/internal/connector/listen"
 	"rainband/daemon/internal/drpc"
 	"rainband/daemon/internal/gate"
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/worker"
 	"rainband/multilang/component"
@@ -27,34 +27,24 @@ const spareDRPCConnections = 1024
 func init() { register(drpcCommand) }
 
 func drpcCommand(*app) *cobra.Command {
-	var flags daemonFlags
-	command := &cobra.Command{
-		Use:   "drpc",
-		Short: "Run the daemon that passes calls to topologies, and their results back",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			setup, err := flags.load()
-			if err != nil {
-				return err
-			}
-			credential, err := auth.LoadOrCreate(setup.CredentialFile)
-			if err != nil {
-				return err
-			}
-			serve, err := openDRPC(command.Context(), setup, credential)
-			if err != nil {
-				return err
-			}
-			return serve()
-		},
+	return daemonCommand(&cobra.Command{Use: "drpc", Short: "Run the daemon that passes calls to topologies, and their results back"}, runDRPC)
+}
+
+func runDRPC(ctx context.Context, setup daemonSetup) error {
+	credential, err := auth.LoadOrCreate(setup.CredentialFile)
+	if err != nil {
+		return err
 	}
-	flags.add(command)
-	return command
+	serve, err := openDRPC(ctx, setup, credential)
+	if err != nil {
+		return err
+	}
+	return serve()
 }
 
 // openDRPC opens the daemon's two ports. serve runs it until ctx ends.
 func openDRPC(ctx context.Context, setup daemonSetup, credential *auth.Credential) (serve func() error, err error) {
-	workers, err := credential.Listen(net.JoinHostPort(setup.Listen, strconv.Itoa(config.DRPCInvocationsPort.Get(setup.Conf))), setup.Log)
+	workers, err := credential.Listen(hostport.Join(setup.Listen, config.DRPCInvocationsPort.Get(setup.Conf)), setup.Log)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", config.DRPCInvocationsPort.Name, err)
 	}
@@ -87,7 +77,7 @@ func serveDevDRPC(ctx context.Context, setup daemonSetup, credential *auth.Crede
 func openBroker(ctx context.Context, setup daemonSetup) (broker *drpc.Broker, serve func() error, err error) {
 	conf, keystore := setup.Conf, config.DRPCCertificate.Get(setup.Conf)
 	with := component.Options{
-		"listen":    net.JoinHostPort(setup.Listen, strconv.Itoa(config.DRPCHTTPPort.Get(conf))),
+		"listen":    hostport.Join(setup.Listen, config.DRPCHTTPPort.Get(conf)),
 		"anonymous": config.DRPCAnonymous.Get(conf), "tls_cert": keystore, "tls_key": keystore,
 	}
 	if token := config.DRPCToken.Get(conf); token != "" {

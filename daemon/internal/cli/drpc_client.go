@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/drpc"
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/terminal"
 )
 
@@ -55,12 +55,9 @@ func callDRPC(ctx context.Context, conf config.Values, function, args string) (s
 	}
 	unreached := []error{fmt.Errorf("no DRPC daemon of %s answers", config.DRPCServers.Name)}
 	for _, host := range config.DRPCServers.Get(conf) {
-		if name, _, err := net.SplitHostPort(host); err == nil {
-			host = name
-		}
 		client := drpc.Client{
 			HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}, Token: config.DRPCToken.Get(conf),
-			URL: scheme + net.JoinHostPort(host, strconv.Itoa(config.DRPCHTTPPort.Get(conf))),
+			URL: scheme + hostport.Join(hostport.Host(host), config.DRPCHTTPPort.Get(conf)),
 		}
 		result, err := client.Call(ctx, function, args)
 		if failure, isNetwork := errors.AsType[*net.OpError](err); !isNetwork || failure.Op != "dial" {

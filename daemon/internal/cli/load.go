@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"rainband/daemon/internal/console"
-	"rainband/daemon/internal/sdkpath"
 	"rainband/daemon/internal/topology"
 	"rainband/daemon/internal/topology/source"
 	"rainband/shell-adapters/pipe"
@@ -120,10 +119,7 @@ func programEnv(ctx context.Context, dir string) ([]string, error) {
 	screen := console.Open(false)
 	defer screen.Close()
 	options, err := workerOptions(ctx, &topology.Topology{}, dir, slog.New(screen.Handler()))
-	if err != nil {
-		return nil, err
-	}
-	return sdkpath.GoEnv(options.Env, dir)
+	return options.Env, err
 }
 
 func checkPipe(role topology.Role, spec topology.Pipe) error {

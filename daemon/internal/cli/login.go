@@ -13,6 +13,7 @@ import (
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/durable"
+	"rainband/daemon/internal/hostport"
 	"rainband/multilang/formats"
 )
 
@@ -74,7 +75,7 @@ func logIn(ctx context.Context, conf config.Values) error {
 	if err != nil {
 		return err
 	}
-	seeds := withPort(config.NimbusSeeds.Get(conf), nimbusPort(conf))
+	seeds := hostport.WithPort(config.NimbusSeeds.Get(conf), nimbusPort(conf))
 	for _, nimbus := range daemons.Nimbuses {
 		if len(daemons.Nimbuses) > 1 && !slices.Contains(seeds, nimbus.Address) {
 			seeds = append(seeds, nimbus.Address)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rainband/daemon/internal/cluster"
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/nimbus/api"
 )
 
@@ -55,9 +56,9 @@ func (f *reportFormat) printLogEvent(event api.LogEvent) error {
 
 func origin(host string, port int, component string, task int) string {
 	if component == "" {
-		return slotName(host, port) + " worker:"
+		return hostport.Join(host, port) + " worker:"
 	}
-	return fmt.Sprintf("%s %s[%d]:", slotName(host, port), component, task)
+	return fmt.Sprintf("%s %s[%d]:", hostport.Join(host, port), component, task)
 }
 
 func errorsCommand(*app) *cobra.Command {

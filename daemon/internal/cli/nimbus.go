@@ -19,21 +19,7 @@ import (
 func init() { register(nimbusCommand) }
 
 func nimbusCommand(*app) *cobra.Command {
-	var flags daemonFlags
-	command := &cobra.Command{
-		Use:   "nimbus",
-		Short: "Run the daemon that accepts topologies and decides where they run",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			setup, err := flags.load()
-			if err != nil {
-				return err
-			}
-			return runNimbus(command.Context(), setup)
-		},
-	}
-	flags.add(command)
-	return command
+	return daemonCommand(&cobra.Command{Use: "nimbus", Short: "Run the daemon that accepts topologies and decides where they run"}, runNimbus)
 }
 
 func runNimbus(ctx context.Context, setup daemonSetup) error {

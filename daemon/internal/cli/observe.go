@@ -2,10 +2,9 @@ package cli
 
 import (
 	"context"
-	"net"
-	"strconv"
 
 	"rainband/daemon/internal/auth"
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/observe"
 	"rainband/daemon/internal/store"
@@ -15,10 +14,10 @@ import (
 // observeCluster watches the cluster through this process's own Nimbus, until ctx ends.
 func observeCluster(ctx context.Context, setup daemonSetup, credential *auth.Credential) observe.Source {
 	host := setup.Listen
-	if host == "" || net.ParseIP(host).IsUnspecified() {
+	if hostport.IsWildcard(host) {
 		host = "127.0.0.1"
 	}
-	own := net.JoinHostPort(host, strconv.Itoa(nimbusPort(setup.Conf)))
+	own := hostport.Join(host, nimbusPort(setup.Conf))
 	return observe.New(ctx, observe.Nimbus(api.NewClient(credential, []string{own})))
 }
 

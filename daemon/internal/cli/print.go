@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"rainband/daemon/internal/terminal"
@@ -38,17 +38,7 @@ func (f *reportFormat) print(result any, describe func(*page)) error {
 }
 
 // printJSON writes a value to stdout, on one line if indent is empty.
-func printJSON(value any, indent string) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", indent)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	_, err := io.WriteString(os.Stdout, terminal.JSON(text.String()))
-	return err
-}
+func printJSON(value any, indent string) error { return terminal.WriteJSON(os.Stdout, value, indent) }
 
 // page is text for the terminal.
 type page struct{ strings.Builder }
@@ -74,4 +64,13 @@ func (p *page) table(header string, rows [][]any) {
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // A Builder takes everything.
+}
+
+func withCommas[N int | uint64](number N) string { return humanize.Comma(int64(number)) }
+
+func plural[N int | uint64](count N, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return withCommas(count) + " " + noun
 }

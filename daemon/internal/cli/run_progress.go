@@ -193,18 +193,3 @@ func (p *progress) table(headings string, row func(*topology.Component) []uint64
 	_ = table.Flush() // a strings.Builder takes everything
 	return text.String()
 }
-
-func withCommas(number uint64) string {
-	digits := strconv.FormatUint(number, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-func plural(count uint64, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return withCommas(count) + " " + noun
-}

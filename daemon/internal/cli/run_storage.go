@@ -89,7 +89,7 @@ func (s *runStorage) replayQueued(ctx context.Context, w *worker.Worker, options
 	}
 	replayed, err := store.Replay(ctx, s.db, options.Topology.Name, store.LetterQuery{Queued: true}, store.SendEach(w.Inject))
 	if replayed.Sent > 0 {
-		options.Log.Info("replayed " + plural(uint64(replayed.Sent), "dead letter"))
+		options.Log.Info("replayed " + plural(replayed.Sent, "dead letter"))
 	}
 	for number, why := range replayed.Refusals {
 		options.Log.Warn(fmt.Sprintf("dead letter %d cannot be replayed: %s", number, why))

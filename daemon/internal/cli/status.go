@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/observe"
 )
@@ -104,7 +104,7 @@ func (p *page) status(status api.Status, top *observe.Topology) {
 		})
 	}
 	for _, w := range status.Workers {
-		workers = append(workers, []any{slotName(w.Host, w.Port), w.Supervisor, w.State, w.PID, w.Failures, taskRanges(w.Tasks), w.DataDir})
+		workers = append(workers, []any{hostport.Join(w.Host, w.Port), w.Supervisor, w.State, w.PID, w.Failures, taskRanges(w.Tasks), w.DataDir})
 	}
 	p.table("COMPONENT ROLE EXECUTORS RUNNING EMITTED ACKED FAILED DEAD QUEUED PENDING RESTARTS ERRORS", components)
 	if len(workers) > 0 {
@@ -132,7 +132,7 @@ func statusRemarks(status api.Status) (remarks []string) {
 	}
 	for _, w := range status.Workers {
 		if w.Problem != "" {
-			remarks = append(remarks, fmt.Sprintf("Last problem on %s: %s", slotName(w.Host, w.Port), w.Problem))
+			remarks = append(remarks, fmt.Sprintf("Last problem on %s: %s", hostport.Join(w.Host, w.Port), w.Problem))
 		}
 	}
 	if status.Problem != "" {
@@ -140,8 +140,6 @@ func statusRemarks(status api.Status) (remarks []string) {
 	}
 	return remarks
 }
-
-func slotName(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
 
 // taskRanges spells ascending ids as in 1-3,7.
 func taskRanges(tasks []int) string {

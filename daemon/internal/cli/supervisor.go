@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,30 +22,22 @@ func init() { register(supervisorCommand) }
 const workerProcessName = "worker-process"
 
 func supervisorCommand(*app) *cobra.Command {
-	var flags daemonFlags
 	var stopWorkers bool
 	command := &cobra.Command{
 		Use:   "supervisor",
 		Short: "Run the workers that Nimbus assigns to this machine",
 		Long: "Run the workers that Nimbus assigns to this machine.\n" +
 			"Workers outlive their supervisor, and the next one on the same storm.local.dir adopts them.",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			setup, err := flags.load()
-			if err != nil {
-				return err
-			}
-			credential, store, err := joinCluster(command.Context(), setup)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = store.Close() }()
-			return runSupervisor(command.Context(), setup, credential, store, stopWorkers)
-		},
 	}
-	flags.add(command)
 	command.Flags().BoolVar(&stopWorkers, "stop-workers", false, "stop this machine's workers too on Ctrl-C or SIGTERM")
-	return command
+	return daemonCommand(command, func(ctx context.Context, setup daemonSetup) error {
+		credential, store, err := joinCluster(ctx, setup)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = store.Close() }()
+		return runSupervisor(ctx, setup, credential, store, stopWorkers)
+	})
 }
 
 func supervisorDir(setup daemonSetup) string { return filepath.Join(setup.LocalDir, "supervisor") }
@@ -55,7 +46,7 @@ func supervisorDir(setup daemonSetup) string { return filepath.Join(setup.LocalD
 // It waits for ZooKeeper unless there are workers to look after meanwhile.
 func joinCluster(ctx context.Context, setup daemonSetup) (*auth.Credential, cluster.Store, error) {
 	load := auth.LoadOrCreate
-	if slices.ContainsFunc(withPort(config.ZooKeeperServers.Get(setup.Conf), 0), isElsewhere) {
+	if slices.ContainsFunc(config.ZooKeeperServers.Get(setup.Conf), isElsewhere) {
 		load = auth.Load
 	}
 	credential, err := load(setup.CredentialFile)
@@ -71,11 +62,6 @@ func joinCluster(ctx context.Context, setup daemonSetup) (*auth.Credential, clus
 	}
 	store, err := zookeeper.Connect(ctx, options)
 	return credential, store, err
-}
-
-func isElsewhere(address string) bool {
-	host, _, _ := net.SplitHostPort(address)
-	return host != "localhost" && !net.ParseIP(host).IsLoopback()
 }
 
 // runSupervisor supervises this machine until ctx ends.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"syscall"
 
@@ -15,6 +14,7 @@ import (
 
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/nimbus"
 	"rainband/daemon/internal/observe"
 	"rainband/daemon/internal/ui"
@@ -65,11 +65,11 @@ func startUI(options ui.Options, conf config.Values) (*ui.Server, error) {
 func webOptions(setup daemonSetup, credential *auth.Credential) (options ui.Options, err error) {
 	options = ui.Options{Listen: cmp.Or(config.UIHost.Get(setup.Conf), setup.Listen), Token: credential.BearerToken(), Log: setup.Log}
 	options.Host = options.Listen
-	if !ui.IsLoopback(options.Listen) {
+	if !hostport.IsLoopback(options.Listen) {
 		options.Certificate = &credential.ClientTLS().Certificates[0]
 		if named := config.LocalHostname.Get(setup.Conf); named != "" {
 			options.Host = named
-		} else if options.Host == "" || net.ParseIP(options.Host).IsUnspecified() {
+		} else if hostport.IsWildcard(options.Host) {
 			if options.Host, err = os.Hostname(); err != nil {
 				return options, err
 			}
@@ -126,9 +126,9 @@ func loadUICertificate(file string) (*tls.Certificate, error) {
 
 // startRunUI serves on loopback alone, and needs no credential: the link is for whoever started the run.
 func (f *runFlags) startRunUI() (*ui.Server, error) {
-	settings, err := config.Load(f.file, f.overrides)
+	settings, err := f.read()
 	if err != nil {
-		return nil, exitError{exitBadInput, err}
+		return nil, err
 	}
 	const loopback = "127.0.0.1"
 	server, err := startUI(ui.Options{Listen: loopback, Host: loopback, Log: slog.New(slog.DiscardHandler)}, settings.Values())

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -30,10 +29,7 @@ func validateCommand(*app) *cobra.Command {
 				return err
 			}
 			if asJSON {
-				encoder := json.NewEncoder(command.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				encoder.SetEscapeHTML(false)
-				return encoder.Encode(result.Topology.Masked())
+				return printJSON(result.Topology.Masked(), "  ")
 			}
 			return printValid(command.OutOrStdout(), result.Topology)
 		},
@@ -52,13 +48,7 @@ func printValid(out io.Writer, top *topology.Topology) error {
 		roles[c.Role]++
 		tasks += c.Tasks
 	}
-	some := func(count int, noun string) string {
-		if count != 1 {
-			noun += "s"
-		}
-		return fmt.Sprint(count, " ", noun)
-	}
 	_, err := fmt.Fprintf(out, "%s is valid: %s, %s, %s, %s\n", top.Name,
-		some(roles[topology.Spout], "spout"), some(roles[topology.Bolt], "bolt"), some(tasks, "task"), top.Guarantee)
+		plural(roles[topology.Spout], "spout"), plural(roles[topology.Bolt], "bolt"), plural(tasks, "task"), top.Guarantee)
 	return err
 }

@@ -33,9 +33,6 @@ func (d *declaration) assign(into reflect.Value, raw any) error {
 	switch {
 	case raw == nil:
 		return errWrongType
-	case into.Kind() == reflect.Interface:
-		into.Set(from)
-		return nil
 	case into.Kind() == reflect.Slice:
 		return d.assignList(into, from)
 	case into.Kind() == reflect.Map:

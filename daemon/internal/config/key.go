@@ -28,8 +28,6 @@ const (
 type Key[T any] struct {
 	Name    string
 	Default T
-	Scope   Scope
-	Help    string
 }
 
 // declaration is what validation and the reference know of a key.
@@ -57,7 +55,7 @@ func declare[T any](name string, fallback T, scope Scope, help string) Key[T] {
 		declared.fallback = declared.spell(value)
 	}
 	registry[name] = declared
-	return Key[T]{Name: name, Default: fallback, Scope: scope, Help: help}
+	return Key[T]{Name: name, Default: fallback}
 }
 
 func (k Key[T]) require(rule func(reflect.Value) error) Key[T] {

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"reflect"
 	"regexp"
 	"strings"
 
@@ -66,13 +65,7 @@ func (d *declaration) checkScope(report *yamlfile.Report, at yamlfile.Place, wri
 }
 
 func (d *declaration) read(report *yamlfile.Report, pair yamlfile.Pair) any {
-	var raw any
-	if d.goType.Kind() == reflect.Map && d.goType.Elem().Kind() == reflect.Interface {
-		raw = report.Value(pair.Value)
-	} else {
-		raw = asWritten(pair.Value)
-	}
-	value, err := d.check(raw)
+	value, err := d.check(asWritten(pair.Value))
 	if err != nil {
 		report.Errorf(pair.Place, "%v", err)
 	}

@@ -102,3 +102,20 @@ func (s *supervisor) serveLogs(response http.ResponseWriter, request *http.Reque
 		_ = logs.Read(request.Context(), s.folders.logsOf(topologyID), query, send) // it fails only when the client leaves
 	}
 }
+
+// processOf returns a worker's process. It may be called from any goroutine but the loop.
+func (s *supervisor) processOf(worker string) (*workerproc.Process, error) {
+	found := make(chan *workerproc.Process, 1)
+	if !s.post(func() {
+		if t := s.tenants[worker]; t != nil {
+			found <- t.process
+		}
+		close(found)
+	}) {
+		return nil, errors.New("the supervisor is stopping")
+	}
+	if process := <-found; process != nil {
+		return process, nil
+	}
+	return nil, errors.New("the worker is not running")
+}

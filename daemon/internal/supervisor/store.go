@@ -105,18 +105,9 @@ func (s *supervisor) removeUnused(name string, paths []string) (err error) {
 }
 
 func (s *supervisor) serveInject(response http.ResponseWriter, request *http.Request) {
-	found := make(chan *workerproc.Process, 1)
-	if !s.post(func() {
-		if t := s.tenants[request.URL.Query().Get("worker")]; t != nil {
-			found <- t.process
-		}
-		close(found)
-	}) {
-		close(found)
-	}
-	process := <-found
-	if process == nil {
-		http.Error(response, "the worker is not running", http.StatusServiceUnavailable)
+	process, err := s.processOf(request.URL.Query().Get("worker"))
+	if err != nil {
+		http.Error(response, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
 	answer, err := process.Inject(request.Context(), gate.Body(request, workerproc.MaxRequestBytes))

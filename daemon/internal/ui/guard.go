@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rainband/daemon/internal/gate"
+	"rainband/daemon/internal/hostport"
 )
 
 // policy admits the page's own files and nothing else. With Trusted Types, no script can turn text into markup.
@@ -41,7 +42,7 @@ func knownHost(next http.Handler, names []string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := (&url.URL{Host: r.Host}).Hostname()
 		reached, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-		if !IsLoopback(host) && (reached == nil || !reached.IP.Equal(net.ParseIP(host))) &&
+		if !hostport.IsLoopback(host) && (reached == nil || !reached.IP.Equal(net.ParseIP(host))) &&
 			!slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, host) }) {
 			http.Error(w, "this server does not go by that name; if it should, add the name to rainband.ui.names", http.StatusForbidden)
 			return

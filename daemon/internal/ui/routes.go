@@ -128,7 +128,7 @@ func (p page) glanceAt(ctx context.Context, name string) glance {
 	}
 	result := glance{Level: top.Diagnosis.Level, Text: top.Diagnosis.Findings[0].Text}
 	for _, c := range top.Components {
-		if c.Role == "spout" {
+		if c.IsSpout() {
 			result.Rate += c.Rate.Emitted
 		}
 	}

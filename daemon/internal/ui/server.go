@@ -15,13 +15,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/gate"
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/observe"
 	"rainband/daemon/internal/observe/endpoints"
 )
@@ -64,7 +64,7 @@ type view struct {
 
 // Start listens, and serves until Close. It has no data until Show.
 func Start(options Options) (*Server, error) {
-	if options.Certificate == nil && !IsLoopback(options.Listen) {
+	if options.Certificate == nil && !hostport.IsLoopback(options.Listen) {
 		return nil, errors.New("the web UI needs a certificate to listen beyond loopback")
 	}
 	listener, err := listen(options)
@@ -86,16 +86,13 @@ func Start(options Options) (*Server, error) {
 }
 
 func listen(options Options) (net.Listener, error) {
-	listener, err := auth.ListenTCP(net.JoinHostPort(options.Listen, strconv.Itoa(options.Port)))
+	listener, err := auth.ListenTCP(hostport.Join(options.Listen, options.Port))
 	if errors.Is(err, syscall.EADDRINUSE) && !options.Insist {
 		options.Log.Info("the web UI's usual port is taken, so it takes another; set ui.port to choose one", "taken", options.Port)
 		return auth.ListenTCP(net.JoinHostPort(options.Listen, "0"))
 	}
 	return listener, err
 }
-
-// IsLoopback reports whether only this machine can reach a host.
-func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 func (s *Server) routes(options Options) http.Handler {
 	mux := http.NewServeMux()

@@ -4,13 +4,13 @@ package drpc
 import (
 	"errors"
 	"fmt"
-	"net"
 	"strconv"
 	"strings"
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/connector"
 	"rainband/daemon/internal/drpc"
+	"rainband/daemon/internal/hostport"
 	"rainband/multilang/component"
 )
 
@@ -59,13 +59,7 @@ func checkInputs(_ component.Options, task *component.Task) error {
 // servers lists the brokers' addresses. A request is named by its broker's place here, a colon and
 // the broker's own id, so no tuple can make a worker dial anywhere else.
 func servers(task *component.Task, dial drpc.Dialer) ([]string, error) {
-	var addresses []string
-	for _, host := range config.DRPCServers.Get(task.Conf) {
-		if _, _, err := net.SplitHostPort(host); err != nil {
-			host = net.JoinHostPort(host, strconv.Itoa(config.DRPCInvocationsPort.Get(task.Conf)))
-		}
-		addresses = append(addresses, host)
-	}
+	addresses := hostport.WithPort(config.DRPCServers.Get(task.Conf), config.DRPCInvocationsPort.Get(task.Conf))
 	if dial == nil || len(addresses) == 0 {
 		return nil, component.FatalError{Err: errors.New("it needs `rainband run`, or a cluster with drpc.servers")}
 	}

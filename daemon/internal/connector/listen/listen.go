@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,6 +18,7 @@ import (
 
 	"rainband/daemon/internal/connector"
 	"rainband/daemon/internal/gate"
+	"rainband/daemon/internal/hostport"
 	"rainband/multilang/component"
 )
 
@@ -87,13 +87,7 @@ func Check(with component.Options) error {
 // IsExposed reports whether a listener would be open to other machines without anybody having said so.
 func IsExposed(with component.Options) bool {
 	address, err := Address(with.Text("listen"))
-	return err == nil && !isLoopback(address) && with.Text("token") == "" && !with.Bool("anonymous")
-}
-
-func isLoopback(address string) bool {
-	host, _, _ := net.SplitHostPort(address)
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
+	return err == nil && !hostport.IsLoopback(address) && with.Text("token") == "" && !with.Bool("anonymous")
 }
 
 // Port is an open listener.
@@ -133,7 +127,7 @@ func OpenWithin(ctx context.Context, task *component.Task, with component.Option
 		listener = tls.NewListener(listener, secure)
 	}
 	task.Log.Info("listening on " + listener.Addr().String())
-	return &Port{Listener: listener, Log: guarded.Log, token: with.Text("token"), loopback: isLoopback(address)}, nil
+	return &Port{Listener: listener, Log: guarded.Log, token: with.Text("token"), loopback: hostport.IsLoopback(address)}, nil
 }
 
 func bind(ctx context.Context, address string) (net.Listener, error) {

@@ -78,7 +78,8 @@ func Convert(ctx context.Context, options Options) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Files: map[string][]byte{filepath.Join(codeFolder, "topology.yaml"): text}, Notes: report.Notes}
-	return result, result.addRequirements(options.Project, filepath.Join(folders.Requirements, name+".txt"))
+	err = result.addRequirements(options.Project, filepath.Join(folders.Requirements, name+".txt"))
+	return result, err
 }
 
 func readLayout(project string) (layout, error) {

@@ -103,7 +103,7 @@ func Charts(top *observe.Topology, points []observe.Point, options ChartOptions)
 		for i, c := range shown {
 			values, highest := times.values(c, m)
 			series, peak = append(series, values), max(peak, highest)
-			last := m.of(points[len(points)-1].Components[c.ID], c.Role == "spout")
+			last := m.of(points[len(points)-1].Components[c.ID], c.IsSpout())
 			chart.Lines = append(chart.Lines, Line{c.ID, colours[i], m.spell(last)})
 		}
 		if len(series) == 0 || m.optional && peak == 0 {
@@ -169,7 +169,7 @@ func (t timeline) values(c observe.Component, m measure) (values []float64, high
 	for _, step := range t.steps {
 		value := charts.GetNullValue()
 		if before, known := step.before.Components[c.ID]; known {
-			spout := c.Role == "spout"
+			spout := c.IsSpout()
 			value = m.of(before, spout)*(1-step.share) + m.of(step.after.Components[c.ID], spout)*step.share
 			highest = max(highest, value)
 		}
