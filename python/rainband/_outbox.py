@@ -13,7 +13,7 @@ from time import monotonic
 
 from ._entries import NEW_RECORD, Ack, Emit, Packer, Refusal, anchoring_of, rows_frame
 from ._values import check_size, encode_row, encode_strings, join_rows
-from ._wire import END, frame
+from ._wire import END, frame, route_keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,7 +113,11 @@ class Outbox:
             self.entries.append(row)
             return None
         self._runner.check_serving()
-        route = self._routes[stream, task]
+        try:
+            route = self._routes[stream, task]
+        except TypeError:  # one of them is unhashable, which says less than this does
+            route_keys(stream, task)
+            raise
         entry = row if route is self._usual and anchors is None else Emit(row, route, anchors, 1)
         if not ask and size < self.limit and self._owner == threading.get_ident():  # nobody else can be sending
             self._bare = False
@@ -235,22 +239,36 @@ class Outbox:
     def _send(self, count: int, last: bytes) -> None:
         """Write the first `count` entries, which take in every finished turn, and then `last`."""
         with self._lock:
-            frames = self._pack(self.entries[:count]) if count else b""
-            del self.entries[:count]
+            frames = b""
+            if count:
+                ends = self.ends if self.ends[-1:] == [count] else [*self.ends, count]
+                frames = self._pack_to_fit(self.entries[:count], ends, self._reported)
+                del self.entries[:count]
+            if count or not self.entries:  # or a turn that keeps calling `extend` would never fill the outbox
+                self.size = 0
             self._reported += len(self.ends)
             self.ends.clear()
-            self.size = 0
             self._bare = self._bare or all(isinstance(entry, (bytes, str)) for entry in self.entries)
             self._runner.wire.write(frames, self._runner.metrics.take_frames(), last)
             self._written_at = monotonic()
 
-    def _pack(self, entries: list[Entry]) -> bytes:
-        """Return the messages for these entries."""
-        ends = self.ends if self.ends[-1:] == [len(entries)] else [*self.ends, len(entries)]
+    def _pack_to_fit(self, entries: list[Entry], ends: list[int], first_turn: int) -> bytes:
+        """Halve the entries while their messages may be too long. Other threads add without a bound."""
+        frames = self._pack(entries, ends, first_turn)
+        if len(frames) <= self._runner.max_bytes or len(entries) == 1:
+            return frames
+        half = len(entries) // 2
+        whole = sum(end < half for end in ends)
+        head = self._pack_to_fit(entries[:half], [*ends[:whole], half], first_turn)
+        return head + self._pack_to_fit(entries[half:], [end - half for end in ends[whole:]], first_turn + whole)
+
+    def _pack(self, entries: list[Entry], ends: list[int], first_turn: int) -> bytes:
+        """Return the messages for the entries of consecutive turns, which end at these places."""
         starts = [0, *ends]
         rows: list[Bare] = entries  # type: ignore[assignment]  # true while bare
-        if self._bare and self._turn_each and self._runner.auto_anchor:
-            first = self._inputs.start + self._reported
+        within_call = first_turn + len(ends) <= len(self._inputs)  # another thread may emit after the last turn
+        if self._bare and self._turn_each and self._runner.auto_anchor and within_call:
+            first = self._inputs.start + first_turn
             keys = f'"first":{first},"counts":{list(map(sub, ends, starts))},'
             return rows_frame(keys, rows, ask=False)
         packer = Packer(self._usual, ask=False)
@@ -260,7 +278,7 @@ class Outbox:
         if set(map(type, entries)) == {Ack}:  # their turns make no difference
             packer.add(entries, NEW_RECORD)
             return packer.frames()
-        for turn, (start, end) in enumerate(zip(starts, ends), self._reported):
+        for turn, (start, end) in enumerate(zip(starts, ends), first_turn):
             if start < end:
                 inputs = self._inputs[turn : turn + 1] if self._turn_each else self._inputs
                 packer.add(entries[start:end], self._anchoring(inputs))

@@ -1,4 +1,5 @@
 import random
+import threading
 import unittest
 
 from rainband import Bolt
@@ -7,6 +8,19 @@ from rainband.testing import BoltTester
 
 def start(fields=("value",), conf=None, **members):
     return BoltTester(type("Sample", (Bolt,), members)(), fields=fields, conf=conf)
+
+
+def watch_messages(bolt):
+    """Return a list that gains each message that the bolt writes."""
+    messages, write = [], bolt._runner.wire.write
+    bolt._runner.wire.write = lambda *frames: (messages.extend(b"".join(frames).splitlines()), write(*frames))
+    return messages
+
+
+def on_thread(work):
+    thread = threading.Thread(target=work)
+    thread.start()
+    thread.join()
 
 
 def odd_values(seed):
@@ -37,17 +51,61 @@ class EncodingTest(unittest.TestCase):
                         bolt.feed(*rows[at : at + 400])
                     self.assertEqual(bolt.values(), rows)
 
+
+class BufferTest(unittest.TestCase):
+    LIMIT = 1 << 16
+
+    def start(self, **members):
+        return start(conf={"rainband.message.max.bytes": self.LIMIT}, **members)
+
     def test_short_strings_never_add_up_to_a_message_over_the_limit(self):
-        limit, sizes = 1 << 16, []
-        bolt = start(
-            conf={"rainband.message.max.bytes": limit},
-            process=lambda bolt, _: [bolt.emit(["\x01" * 127]) for _ in range(2000)],
-        )
-        write = bolt._runner.wire.write
-        bolt._runner.wire.write = lambda *frames: (sizes.extend(map(len, frames)), write(*frames))
+        bolt = self.start(process=lambda bolt, _: [bolt.emit(["\x01" * 127]) for _ in range(2000)])
+        messages = watch_messages(bolt)
         bolt.feed(["go"])
         self.assertEqual(len(bolt.values()), 2000)
-        self.assertLess(max(sizes), limit)
+        self.assertLess(max(map(len, messages)), self.LIMIT)
+
+    def test_emits_leave_a_long_turn_that_keeps_asking_for_time(self):
+        held = []
+
+        def process(sample, _):
+            for count in range(1, 501):
+                sample.emit(["x" * 200])
+                sample.extend()
+                held.append(200 * (count - len(bolt.emitted)))
+
+        bolt = self.start(process=process)
+        bolt.feed(["go"])
+        self.assertEqual(len(bolt.values()), 500)
+        self.assertLess(max(held), self.LIMIT)
+
+    def test_what_other_threads_emit_in_a_call_is_split_to_fit(self):
+        counts = [0, 1000, 0, 0, 1, 500, 0]
+        rows = [[str(number).zfill(200)] for number in range(1000)]
+        for stream in None, "other":
+
+            def process(sample, tup, stream=stream):
+                on_thread(lambda: [sample.emit(row, stream) for row in rows[: counts[tup[0]]]])
+
+            bolt = self.start(process=process)
+            messages = watch_messages(bolt)
+            bolt.feed(*([turn] for turn in range(len(counts))))
+            wanted = [(row, [[turn]]) for turn, count in enumerate(counts) for row in rows[:count]]
+            self.assertEqual([(each.values, each.anchors) for each in bolt.emitted], wanted)
+            self.assertLess(max(map(len, messages)), self.LIMIT)
+
+    def test_what_another_thread_emits_after_the_last_turn_is_a_new_record(self):
+        bolt = start(process=lambda sample, tup: sample.emit(tup.values))
+        sample, outbox = bolt._runner.bolt, bolt._runner.outboxes[0]
+        close = outbox.close
+        outbox.close = lambda: (on_thread(lambda: sample.emit(["late"])), close())
+        bolt.feed(["a"])
+        self.assertEqual([(each.values, each.anchors) for each in bolt.emitted], [(["a"], [["a"]]), (["late"], [])])
+
+    def test_anchors_in_the_place_of_the_stream_are_explained(self):
+        bolt = start(process=lambda sample, tup: sample.emit(["a"], [tup]))
+        bolt.feed(["go"])
+        self.assertIn("stream must be a name", bolt.failed[0].error)
 
 
 class EmitEachTest(unittest.TestCase):
@@ -124,8 +182,7 @@ class RegroupingTest(unittest.TestCase):
             )
             bolt._runner.context.raw["stream->target->grouping"] = targets
             bolt._runner.routes[None, None].receivers = [4]
-            written, write = [], bolt._runner.wire.write
-            bolt._runner.wire.write = lambda *frames, to=written, write=write: (to.extend(frames), write(*frames))
+            written = watch_messages(bolt)
             sent = random.Random(1).choices(choices, k=500)
             bolt.feed(*([route] for route in sent))
             for receiver in range(4, 8):
