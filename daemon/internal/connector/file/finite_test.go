@@ -1,6 +1,7 @@
 package file
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -49,6 +50,22 @@ func TestAppendedInputIsReadOnResuming(t *testing.T) {
 	saved = f.open(saved).want("c").stop()
 	f.add("in", "ut\nd\n")
 	f.open(saved).want("in:3: "+errGrown.Error(), "d")
+}
+
+func TestSkippingAHugeLineShowsSignsOfLife(t *testing.T) {
+	const turns = 8
+	text := strings.Repeat("x", turns*turnBytes) + "\nnext\n"
+	refusal := fmt.Sprintf("in:1: the line takes %d bytes, and rainband.message.max.bytes is 1024", turns*turnBytes+1)
+	for _, content := range []string{text, zip(text)} {
+		for _, follow := range []bool{false, true} {
+			f := newFolder(t, component.Options{"path": "in", "follow": follow})
+			f.write("in", content)
+			l := f.open().want(refusal, "next")
+			if l.stop(); l.pulses < turns {
+				t.Errorf("follow %v, zipped %v: got %d signs of life, want %d", follow, content != text, l.pulses, turns)
+			}
+		}
+	}
 }
 
 func TestAChangedFileIsNoticed(t *testing.T) {

@@ -145,11 +145,7 @@ func (r *reading) seek() (text io.Reader, err error) {
 		}
 	}
 	text = decodeText(r.with, r)
-	for left := r.cursor.Offset; left > 0 && err == nil; left -= turnBytes {
-		r.pulse()
-		_, err = io.CopyN(io.Discard, text, min(left, turnBytes))
-	}
-	if errors.Is(err, io.EOF) {
+	if _, err = io.CopyN(io.Discard, text, r.cursor.Offset); errors.Is(err, io.EOF) {
 		err = errChanged
 	}
 	return text, err
@@ -173,6 +169,9 @@ func (r *reading) Read(into []byte) (count int, err error) {
 		if count, err = r.readChecked(into[:min(int64(len(into)), r.size-r.seen.size)]); count == 0 && err == nil {
 			err = errChanged
 		}
+	}
+	if r.seen.size%turnBytes+int64(count) >= turnBytes { // a turn cannot end within a record or a seek, however long
+		r.pulse()
 	}
 	_, _ = r.seen.Write(into[:count])
 	return count, err

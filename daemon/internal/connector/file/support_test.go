@@ -91,6 +91,8 @@ type life struct {
 	*folder
 	spout *spout
 	got   []string
+	// pulses counts the empty emits, which are signs of life.
+	pulses int
 }
 
 func (f *folder) open(saved ...component.Position) *life { return f.openTask(0, 1, saved) }
@@ -112,6 +114,9 @@ func (f *folder) tryOpen(index, count int, saved ...component.Position) (*life, 
 }
 
 func (l *life) Emit(emission component.Emission, _ []component.RecordID) [][]int {
+	if emission.Tuples.Len() == 0 {
+		l.pulses++
+	}
 	for i := range emission.Tuples.Len() {
 		l.got = append(l.got, strings.Trim(string(emission.Tuples.At(i)), `[]"`))
 	}
