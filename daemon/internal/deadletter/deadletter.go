@@ -81,7 +81,7 @@ func (f *File) append(lines []byte) error {
 		err = errors.Join(err, file.Sync())
 	}
 	if isNew {
-		err = errors.Join(err, syncFolder(filepath.Dir(f.path)))
+		err = errors.Join(err, durable.Sync(filepath.Dir(f.path)))
 	}
 	return errors.Join(err, file.Close())
 }
@@ -96,12 +96,4 @@ func endsMidLine(path string, size int64) bool {
 	var last [1]byte
 	_, err = file.ReadAt(last[:], size-1)
 	return err == nil && last[0] != '\n'
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

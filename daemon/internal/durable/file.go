@@ -40,7 +40,7 @@ func (f *File) CommitNew(path string) error {
 		if err := os.Link(from, to); err != nil {
 			return err
 		}
-		return syncPath(filepath.Dir(to))
+		return Sync(filepath.Dir(to))
 	})
 }
 
@@ -75,7 +75,7 @@ func Rename(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	return syncPath(filepath.Dir(to))
+	return Sync(filepath.Dir(to))
 }
 
 // MkdirAll makes a folder and its parents, and returns once their names are on disk.
@@ -92,7 +92,7 @@ func MkdirAll(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return syncPath(parent)
+	return Sync(parent)
 }
 
 // SyncTree returns once everything under dir is on disk.
@@ -103,7 +103,7 @@ func SyncTree(dir string) error {
 	syncs.SetLimit(overlap)
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && (entry.IsDir() || entry.Type().IsRegular()) {
-			syncs.Go(func() error { return syncPath(path) })
+			syncs.Go(func() error { return Sync(path) })
 		}
 		return err
 	})
@@ -124,7 +124,8 @@ func RemovePartial(dir string) error {
 	return err
 }
 
-func syncPath(path string) error {
+// Sync returns once a file's content, or a folder's names, are on disk.
+func Sync(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"rainband/daemon/internal/hostport"
 )
 
 // errBadURL never quotes the URL, since nobody can tell where the password is in a malformed one.
@@ -19,12 +20,7 @@ var errBadURL = errors.New("the store's URL is not of the form postgres://user:p
 
 // CheckURL reports whether a location is a well-formed postgres:// URL.
 func CheckURL(location string) error {
-	parsed, err := url.Parse(location)
-	if err != nil || (parsed.Scheme != "postgres" && parsed.Scheme != "postgresql") || !IsURL(location) {
-		return errBadURL
-	}
-	// An @ that is not after the password means that part of the password was read as the host.
-	if strings.Count(location, "@") > 1 || (parsed.User == nil && strings.Contains(location, "@")) {
+	if !hostport.IsServerURL(location, "postgres", "postgresql") {
 		return errBadURL
 	}
 	return nil

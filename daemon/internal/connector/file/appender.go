@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"rainband/daemon/internal/durable"
 	"rainband/shell-adapters/lines"
 )
 
@@ -41,7 +42,7 @@ func openAppender(path string) (*appender, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syncFolder(filepath.Dir(path)); err != nil {
+	if err := durable.Sync(filepath.Dir(path)); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &appender{file: file, regular: true}, nil
@@ -58,15 +59,7 @@ func makeFolder(path string) error {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return durable.Sync(filepath.Dir(path))
 }
 
 func (a *appender) append(text []byte) error {

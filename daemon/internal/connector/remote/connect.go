@@ -6,12 +6,10 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"slices"
-	"strings"
 
 	"rainband/daemon/internal/connector"
+	"rainband/daemon/internal/hostport"
 	"rainband/multilang/component"
 )
 
@@ -66,14 +64,9 @@ func BadURL(scheme string) error {
 		"check its options, and percent-encode any of @ / ? # %% in the password or give that as `password`", scheme)
 }
 
-// CheckURL refuses a URL without one of the schemes, and one in which part of the password would be
-// read as the host or the database, which messages show.
+// CheckURL refuses what is not [hostport.IsServerURL].
 func CheckURL(text string, schemes ...string) error {
-	parsed, err := url.Parse(text)
-	if err != nil || !slices.Contains(schemes, parsed.Scheme) || !strings.HasPrefix(text, parsed.Scheme+"://") {
-		return BadURL(schemes[0])
-	}
-	if signs := strings.Count(text, "@"); signs > 1 || signs == 1 && parsed.User == nil {
+	if !hostport.IsServerURL(text, schemes...) {
 		return BadURL(schemes[0])
 	}
 	return nil
