@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"rainband/daemon/internal/worker/checkpoint"
-	"rainband/daemon/internal/worker/grouping"
+	"rainband/multilang/component"
 )
 
 // StateQuery picks keys of a bolt's state. A key is written as JSON, or as a string without its quotes.
@@ -114,8 +114,8 @@ func (t *tx) eachOfState(topology string, query StateQuery, visit func(checkpoin
 func readings(text string) (keys []string) {
 	var value json.RawMessage
 	if json.Unmarshal([]byte(text), &value) == nil {
-		keys = append(keys, string(grouping.Canonical(value)))
+		keys = append(keys, string(component.Canonical(value)))
 	}
 	quoted, _ := json.Marshal(text) // Every string has a JSON form.
-	return append(keys, string(grouping.Canonical(quoted)))
+	return append(keys, string(component.Canonical(quoted)))
 }

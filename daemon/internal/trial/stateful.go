@@ -80,7 +80,7 @@ func (t *boltTrial) processWindows(spec topology.Window, feed Feed) error {
 		Component: batch.Component, Stream: batch.Stream, Task: batch.Task,
 		Fields: t.Task.Sources[batch.Component][batch.Stream], KeyFields: feed.From.Fields,
 	}
-	windows, err := window.New(spec, []window.Source{source}, 0, 1, nil, now)
+	windows, err := window.New(spec, []window.Source{source}, 0, 1, nil)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func newBoltTask(t *task, restored *checkpoint.Restore) (*boltTask, error) {
 		b.state = state.New(spec.TTL, keys)
 	}
 	if spec := t.spec.Window; spec != nil {
-		b.windows, err = window.New(*spec, t.windowSources(), t.info.Index, t.info.Count, pieces, time.Now())
+		b.windows, err = window.New(*spec, t.windowSources(), t.info.Index, t.info.Count, pieces)
 	}
 	return b, err
 }

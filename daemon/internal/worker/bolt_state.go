@@ -66,7 +66,7 @@ func (b *boltLife) stageChanges(given *component.Tuples, fields ...string) {
 			}
 			values = values[:1]
 		}
-		next := change{key: grouping.Canonical(values[0]), given: values[0]}
+		next := change{key: component.Canonical(values[0]), given: values[0]}
 		if len(values) > 1 {
 			next.value = values[1]
 		}
@@ -156,7 +156,7 @@ func (p *planner) correctState() step {
 	}
 	var entries, gone component.Tuples
 	for _, key := range p.stale {
-		if value := p.state.Get(grouping.Canonical(key)); value != nil {
+		if value := p.state.Get(component.Canonical(key)); value != nil {
 			appendEntry(&entries, key, value)
 		} else {
 			appendEntry(&gone, key, nil)

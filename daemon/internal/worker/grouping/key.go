@@ -52,6 +52,3 @@ func (k *Key) Of(tuple component.Tuple) []byte {
 	k.text = append(k.text, ']')
 	return k.text
 }
-
-// Canonical returns the text of a key that Hash takes. It may be value itself.
-func Canonical(value []byte) []byte { return component.Canonical(value) }

@@ -31,7 +31,7 @@ func TestHashesAreFixed(t *testing.T) {
 	}
 }
 
-func canonical(value string) string { return string(grouping.Canonical([]byte(value))) }
+func canonical(value string) string { return string(component.Canonical([]byte(value))) }
 
 // The canonical text is what is hashed, so it is fixed too.
 func TestEqualValuesShareOneSpelling(t *testing.T) {

@@ -39,7 +39,7 @@ func FuzzSavedWindowsAreRefusedOrFireWhole(f *testing.F) {
 		for i, b := range bolts {
 			entries := slices.Clone(saved[i])
 			entries[len(value)%len(entries)].Value = value
-			if w, err := New(b.spec, b.sources(), 0, 1, entries, b.now); err == nil {
+			if w, err := New(b.spec, b.sources(), 0, 1, entries); err == nil {
 				fireAll(t, w, b)
 			}
 		}

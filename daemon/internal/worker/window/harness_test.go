@@ -60,7 +60,7 @@ func (b *bolt) restart(count int) {
 	b.save()
 	b.tasks, b.firstSender = nil, b.firstSender+7
 	for index := range count {
-		w, err := New(b.spec, b.sources(), index, count, b.saved(index, count), b.now)
+		w, err := New(b.spec, b.sources(), index, count, b.saved(index, count))
 		if err != nil {
 			b.t.Fatal(err)
 		}

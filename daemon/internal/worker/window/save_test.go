@@ -71,7 +71,7 @@ func TestWhatCannotBeRestoredIsRefused(t *testing.T) {
 	chunk := b.tasks[0].Changes()[0]
 	refused := func(spec topology.Window, sources []Source, value []byte, want string) {
 		t.Helper()
-		_, err := New(spec, sources, 0, 1, []checkpoint.Entry{{Hash: chunk.Hash, Value: value}}, b.now)
+		_, err := New(spec, sources, 0, 1, []checkpoint.Entry{{Hash: chunk.Hash, Value: value}})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v; want %s", value, err, want)
 		}
@@ -113,7 +113,7 @@ func BenchmarkAMillionTuples(b *testing.B) {
 				if refusals := bolt.tasks[0].Add(bolt.firstSender, "default", &tuples, bolt.now); refusals != nil {
 					b.Fatal(refusals[0].Cause)
 				}
-				w, err := New(c.spec, bolt.sources(), 0, 1, bolt.tasks[0].Changes(), bolt.now)
+				w, err := New(c.spec, bolt.sources(), 0, 1, bolt.tasks[0].Changes())
 				if err != nil {
 					b.Fatal(err)
 				}

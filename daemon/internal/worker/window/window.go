@@ -73,7 +73,7 @@ type Windows struct {
 }
 
 // New returns the windows of task index of count, holding what was saved.
-func New(spec topology.Window, sources []Source, index, count int, saved []checkpoint.Entry, _ time.Time) (*Windows, error) {
+func New(spec topology.Window, sources []Source, index, count int, saved []checkpoint.Entry) (*Windows, error) {
 	w := &Windows{
 		spec: spec, shape: shapeOf(spec), index: index, count: count, ownHash: lowestHash(index, count),
 		senders: map[streamOfTask]*sender{}, groups: map[string]*group{}, panes: btree.NewG(paneTreeDegree, paneRef.less),
