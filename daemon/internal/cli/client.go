@@ -11,6 +11,7 @@ import (
 
 	"rainband/daemon/internal/auth"
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/hostport"
 	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/terminal"
 )
@@ -59,9 +60,9 @@ func noCluster(command *cobra.Command, missing error) error {
 
 // clientConf is the machine's settings with the login laid over them, unless this command names a cluster itself.
 func (f *daemonFlags) clientConf() (config.Values, error) {
-	settings, err := config.Load(f.file, f.overrides)
+	settings, err := f.read()
 	if err != nil {
-		return nil, exitError{exitBadInput, err}
+		return nil, err
 	}
 	named := f.file != ""
 	for _, key := range []string{config.NimbusSeeds.Name, config.NimbusPort.Name, config.NimbusThriftPort.Name} {
@@ -95,7 +96,7 @@ func dialNimbus(conf config.Values) (*api.Client, *auth.Credential, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	seeds := withPort(config.NimbusSeeds.Get(conf), nimbusPort(conf))
+	seeds := hostport.WithPort(config.NimbusSeeds.Get(conf), nimbusPort(conf))
 	if len(seeds) == 0 {
 		return nil, nil, exitError{exitBadInput, errors.New("nimbus.seeds is empty")}
 	}

@@ -7,11 +7,9 @@ import (
 	"crypto/x509"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -110,18 +108,6 @@ func homePath(configured, name string) (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, inHome), err
-}
-
-// withPort adds a port to each host that names none.
-func withPort(hosts []string, port int) []string {
-	addresses := make([]string, len(hosts))
-	for i, host := range hosts {
-		addresses[i] = host
-		if _, _, err := net.SplitHostPort(host); err != nil {
-			addresses[i] = net.JoinHostPort(strings.Trim(host, "[]"), strconv.Itoa(port))
-		}
-	}
-	return addresses
 }
 
 // zooKeeper says how this daemon reaches ZooKeeper.

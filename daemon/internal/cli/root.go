@@ -61,7 +61,11 @@ func rootCommand(shared *app) *cobra.Command {
 func Main(stop, force context.Context, args []string) int {
 	accepted := false
 	root := rootCommand(&app{force: force})
-	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := command.ValidateFlagGroups() // cobra would do so only after this
+		accepted = err == nil
+		return err
+	}
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(stop)
 	if err == nil {

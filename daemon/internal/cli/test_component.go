@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"rainband/daemon/internal/config"
 	"rainband/daemon/internal/console"
@@ -171,7 +170,7 @@ func (f *testFlags) readFeed(ctx context.Context, top *topology.Topology, spec *
 
 // readStdin gives up on an interrupt, which does not end a read.
 func readStdin(ctx context.Context, inputs *trial.Inputs) error {
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if console.IsTerminal(os.Stdin) {
 		progressf("Type a tuple of %v on each line, then Ctrl-D.", inputs.Fields)
 	}
 	read := make(chan error, 1)
@@ -201,7 +200,7 @@ func (f *testFlags) try(ctx context.Context, spec *topology.Component, task *com
 		return fmt.Errorf("%s: %s", spec.ID, terminal.Block(err.Error()))
 	}
 	if refused := report.Counts[transcript.Fail] + report.Counts[transcript.Reject]; refused > 0 {
-		return exitError{exitDeadLettered, fmt.Errorf("%s: %s failed or rejected", spec.ID, plural(uint64(refused), "tuple"))}
+		return exitError{exitDeadLettered, fmt.Errorf("%s: %s failed or rejected", spec.ID, plural(refused, "tuple"))}
 	}
 	return nil
 }
