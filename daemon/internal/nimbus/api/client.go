@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -98,13 +97,8 @@ func IsNotFound(err error) bool {
 
 // Request begins a change, and returns once it is saved.
 func (c *Client) Request(ctx context.Context, name string, request Request) error {
-	text, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
 	return c.command(ctx, call{
-		method: http.MethodPost, target: topologyPath(name) + "/changes", changes: true, slow: request.Version != nil,
-		body: func() io.Reader { return bytes.NewReader(text) }, size: int64(len(text)),
+		method: http.MethodPost, target: topologyPath(name) + "/changes", changes: true, slow: request.Version != nil, value: request,
 	})
 }
 

@@ -1,10 +1,7 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
 	"time"
@@ -35,12 +32,5 @@ func (c *Client) Tap(ctx context.Context, name string, query meter.TapQuery, sho
 
 // SetLogLevel changes what a topology's workers log.
 func (c *Client) SetLogLevel(ctx context.Context, name string, level meter.LogLevel) error {
-	text, err := json.Marshal(level)
-	if err != nil {
-		return err
-	}
-	return c.command(ctx, call{
-		method: http.MethodPut, target: topologyPath(name) + "/log-level", changes: true,
-		body: func() io.Reader { return bytes.NewReader(text) }, size: int64(len(text)),
-	})
+	return c.command(ctx, call{method: http.MethodPut, target: topologyPath(name) + "/log-level", changes: true, value: level})
 }

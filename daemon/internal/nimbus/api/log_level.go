@@ -1,10 +1,7 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"io"
 	"net/http"
 
 	"rainband/daemon/internal/worker/meter"
@@ -31,18 +28,6 @@ type DaemonLevel struct {
 }
 
 // DaemonLevels has the leader pass a query on to the daemons.
-func (c *Client) DaemonLevels(ctx context.Context, query DaemonLevelQuery) (levels []DaemonLevel, err error) {
-	text, err := json.Marshal(query)
-	if err != nil {
-		return nil, err
-	}
-	body, err := c.do(ctx, call{
-		method: http.MethodPost, target: DaemonLevelsPath, body: func() io.Reader { return bytes.NewReader(text) }, size: int64(len(text)),
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer body.Close()
-	err = json.NewDecoder(body).Decode(&levels)
-	return levels, err
+func (c *Client) DaemonLevels(ctx context.Context, query DaemonLevelQuery) ([]DaemonLevel, error) {
+	return fetch[[]DaemonLevel](ctx, c, call{method: http.MethodPost, target: DaemonLevelsPath, value: query})
 }

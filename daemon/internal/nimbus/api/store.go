@@ -1,9 +1,7 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -141,13 +139,7 @@ func (c *Client) PurgeLetters(ctx context.Context, name string, choice LetterCho
 }
 
 func (c *Client) changeLetters(ctx context.Context, target string, choice LetterChoice) (LettersDone, error) {
-	text, err := json.Marshal(choice)
-	if err != nil {
-		return LettersDone{}, err
-	}
-	return fetch[LettersDone](ctx, c, call{
-		method: http.MethodPost, target: target, slow: true, body: func() io.Reader { return bytes.NewReader(text) }, size: int64(len(text)),
-	})
+	return fetch[LettersDone](ctx, c, call{method: http.MethodPost, target: target, slow: true, value: choice})
 }
 
 // Purge deletes the state, positions, spools and dead letters of a topology that has been killed.

@@ -1,8 +1,10 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -59,9 +61,10 @@ func NewClient(credential *auth.Credential, seeds []string) *Client {
 // call is a request that can be sent any number of times.
 type call struct {
 	method, target string
-	// body is nil if there is none.
-	body func() io.Reader
-	size int64
+	// value, if set, is sent as JSON. Otherwise body gives size bytes, or is nil if there are none.
+	value any
+	body  func() io.Reader
+	size  int64
 	// changes says that the request alters a topology.
 	changes bool
 	// slow says that the leader may work for long before it answers.
@@ -78,6 +81,13 @@ type round struct {
 
 // do sends a call to the leader, and returns the body of its answer.
 func (c *Client) do(ctx context.Context, request call) (io.ReadCloser, error) {
+	if request.value != nil {
+		text, err := json.Marshal(request.value)
+		if err != nil {
+			return nil, err
+		}
+		request.body, request.size = func() io.Reader { return bytes.NewReader(text) }, int64(len(text))
+	}
 	began, told, uncertain := time.Now(), false, false
 	for {
 		tried := round{patience: c.StartPatience}
