@@ -101,11 +101,13 @@ set_up() {
     unprivileged-python) [[ $EUID != 0 ]] || system python3 test -x /usr/bin/python3 ;; # Root's own may be in its home.
     node) system nodejs has node ;;
     ps) system procps has ps ;;
-    netns) # Only root on Linux can make test hosts. For anybody else the fault tests say that they keep to loopback.
+    netns)
       if [[ $EUID == 0 && $OSTYPE == linux* ]]; then
         PATH=$PATH:/usr/sbin:/sbin
         system iproute2 has ip
         system nftables has nft
+      else
+        say "only root on Linux can make test hosts, so the fault tests keep to loopback, without partitions or full disks"
       fi
       ;;
     bundler) system bundler has bundle ;;
