@@ -35,8 +35,8 @@ var (
 		return fmt.Sprintf(`{"id":%d,"time":%d,"user":"u%d","kind":%q,"url":"/items/%d","amount":%d.5,"tags":["web","eu"]}`,
 			i, at, user, kind, i%5000, i%300), key
 	}, keyPeriod, guesses{30_000, 60_000, 50_000}}
-	chain  = marked(evenKey, guesses{18_000, 50_000, 35_000}, slices.Repeat([]step{markStep}, 4)...)
-	fanOut = marked(evenKey, guesses{20_000, 50_000, 50_000}, step{"mark", 32, false})
+	chain  = marked(evenKey, guesses{15_000, 50_000, 35_000}, slices.Repeat([]step{markStep}, 4)...)
+	fanOut = marked(evenKey, guesses{12_000, 50_000, 50_000}, step{"mark", 32, false})
 	skew   = marked(skewedKey, guesses{35_000, 50_000, 45_000}, step{"mark", 4, true})
 
 	tenKilobytes = largeTuples(10_000, 1000, guesses{5000, 15_000, 20_000})
