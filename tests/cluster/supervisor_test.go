@@ -78,6 +78,7 @@ func TestChildrenLearnNothingOfTheCredential(t *testing.T) {
 	supervisor := cluster.NewSupervisor(1)
 	path := filepath.Join(supervisor.Machine.Home, ".rainband", "credential.pem")
 	supervisor.Machine.Setenv("RAINBAND_CREDENTIAL_FILE", path)
+	supervisor.Machine.Setenv("RAINBAND_DRPC_HTTP_TOKEN", "only-for-the-daemons")
 	supervisor.Machine.Setenv("REGION", "north-by-north-west")
 	supervisor.Start()
 	d := prepare(t, cluster, "nosy", testkit.NewProject(t, map[string]string{"topology.yaml": nosyTopology, "in.txt": "go\n", "look.py": nosyBolt}))
@@ -89,7 +90,7 @@ func TestChildrenLearnNothingOfTheCredential(t *testing.T) {
 	}
 	credential, err := os.ReadFile(path)
 	must(t, err)
-	for _, secret := range append(testkit.Lines(string(credential)), "credential.pem", "zookeeper") {
+	for _, secret := range append(testkit.Lines(string(credential)), "credential.pem", "zookeeper", "only-for-the-daemons") {
 		if len(secret) > 8 && strings.Contains(seen, secret) {
 			t.Errorf("the child saw %q", secret)
 		}

@@ -179,6 +179,25 @@ bolts:
 	}
 }
 
+func TestWorkspacesAreInstalledInEitherForm(t *testing.T) {
+	t.Parallel()
+	for _, workspaces := range []string{`["libs/*"]`, `{"packages": ["libs/*"]}`} {
+		p := offline(testkit.NewProject(t, map[string]string{
+			"package.json":            `{"workspaces": ` + workspaces + `}`,
+			"libs/words/package.json": `{"name": "words", "version": "1.0.0"}`,
+			"libs/words/index.js":     `module.exports = "found";`,
+			"topology.yaml": `
+spouts:
+  in:
+    pipe: node -p 'require("words")'
+bolts:
+  print: {use: stdout, inputs: [in]}
+`,
+		}))
+		p.MustRun("run", ".").WantStdout(`{"line":"found"}`)
+	}
+}
+
 func TestAFailedInstallShowsTheInstallersWordsEachTime(t *testing.T) {
 	t.Parallel()
 	for manifest, test := range map[string]struct{ content, words string }{

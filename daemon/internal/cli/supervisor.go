@@ -86,9 +86,9 @@ func runSupervisor(ctx context.Context, setup daemonSetup, credential *auth.Cred
 	return supervisor.Run(ctx, options)
 }
 
-// isDaemonVariable picks out what tells a daemon where its secrets are, which is no business of a topology.
+// isDaemonVariable picks out a daemon's secrets and what leads to them, which is no business of a topology.
 func isDaemonVariable(assignment string) bool {
 	name, _, _ := strings.Cut(assignment, "=")
 	return name == config.EnvName(config.CredentialFile.Name) || strings.HasPrefix(name, config.EnvName("storm.zookeeper.")) ||
-		name == "CREDENTIALS_DIRECTORY" // systemd's
+		name == config.EnvName(config.DRPCToken.Name) || name == "CREDENTIALS_DIRECTORY" // systemd's
 }

@@ -69,9 +69,11 @@ func npmInputs(dir string) ([]string, error) {
 		return nil, nil
 	}
 	locals := top.localPaths(".")
-	var patterns []string
-	_ = json.Unmarshal(top.Workspaces, &patterns) // npm reports any other shape
-	for _, pattern := range patterns {
+	var workspaces struct{ Packages []string }
+	if json.Unmarshal(top.Workspaces, &workspaces) != nil {
+		_ = json.Unmarshal(top.Workspaces, &workspaces.Packages) // npm reports any other shape
+	}
+	for _, pattern := range workspaces.Packages {
 		members, _ := fs.Glob(os.DirFS(dir), path.Clean(pattern))
 		locals = append(locals, members...)
 	}
