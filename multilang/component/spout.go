@@ -54,3 +54,11 @@ type SpoutOutput interface {
 	// Flush sends what is buffered. It blocks while a receiver is full.
 	Flush()
 }
+
+// Idle marks the start, and then the end, of a spout's wait for input, so that an output which times the spout does not
+// count that as work.
+func Idle(out SpoutOutput, idle bool) {
+	if timing, ok := out.(interface{ Idle(idle bool) }); ok {
+		timing.Idle(idle)
+	}
+}

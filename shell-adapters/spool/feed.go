@@ -231,6 +231,8 @@ func (f *Feed) take(wait time.Duration) (arrival Arrival, arrived bool) {
 		if wait == 0 {
 			return arrival, false
 		}
+		component.Idle(f.out, true)
+		defer component.Idle(f.out, false)
 		select {
 		case arrival, arrived = <-f.running.arrivals:
 		case <-time.After(wait):

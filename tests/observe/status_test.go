@@ -97,6 +97,23 @@ func TestCountsAreExactAcrossWorkers(t *testing.T) {
 	equal(t, "a secret is shown", strings.Contains(text, "hunter9"), false)
 }
 
+func TestASpoutThatWaitsForInputIsNotBusy(t *testing.T) {
+	s := newSite(t)
+	s.Write("topology.yaml", fmt.Sprintf("name: job\nspouts:\n  posts: {use: http, with: {listen: %d}}\n"+
+		"bolts:\n  print: {use: stdout, inputs: [posts]}\n", testkit.FreePort(t)))
+	s.Start("dev").WaitForOutput("Nimbus is leading")
+	s.MustRun("submit", ".")
+	var first figures
+	s.await("a second that is mostly idle", func(got status) bool {
+		now := got.of("posts")
+		if first.Total.Elapsed == 0 {
+			first = now
+		}
+		elapsed := now.Total.Elapsed - first.Total.Elapsed
+		return elapsed >= 1 && now.Total.Busy-first.Total.Busy < elapsed/4
+	})
+}
+
 func TestLogLevelsChangeWhileRunning(t *testing.T) {
 	s := submit(t, `
     config: {pause: 0.05}

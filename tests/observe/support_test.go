@@ -49,7 +49,7 @@ type figures struct {
 	Total struct {
 		Emitted, Transferred, Acked, Failed int
 		DeadLettered                        int `json:"dead_lettered"`
-		CPU                                 float64
+		CPU, Busy, Elapsed                  float64
 	}
 	Busy, Blocked, Oldest float64
 	Execute, Complete     struct{ Mean float64 }

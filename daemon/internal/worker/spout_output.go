@@ -76,3 +76,15 @@ func (s *spoutLife) Position(read, total int64) {
 	s.read.Store(read)
 	s.total.Store(total)
 }
+
+// Idle serves [component.Idle].
+func (s *spoutLife) Idle(idle bool) {
+	s.mu.Lock()
+	working := s.inCall && !idle
+	s.mu.Unlock()
+	if working {
+		s.blocked.SetLoad(1)
+	} else {
+		s.blocked.SetLoad(0)
+	}
+}

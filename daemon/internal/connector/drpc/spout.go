@@ -131,9 +131,12 @@ func (s *spout) Next(request component.Request) (bool, error) {
 		return false, nil
 	}
 	var call drpc.Message
+	component.Idle(s.out, true)
 	select {
 	case call = <-s.calls:
+		component.Idle(s.out, false)
 	case <-time.After(turnWait):
+		component.Idle(s.out, false)
 		return false, nil
 	}
 	var emission component.Emission

@@ -128,11 +128,13 @@ func entriesOf(reply *redis.XStreamSliceCmd) ([]redis.XMessage, error) {
 
 func (s *spout) Next(request component.Request) (ended bool, err error) {
 	if request.Max > 0 && len(s.arrived) == 0 {
+		component.Idle(s.out, true)
 		select {
 		case s.arrived = <-s.arrivals:
 		case <-time.After(remote.TurnTime):
 		case <-s.ctx.Done():
 		}
+		component.Idle(s.out, false)
 	}
 	for ; len(s.arrived) > 0 && !s.turn.Full(request); s.arrived = s.arrived[1:] {
 		entry := s.arrived[0]
