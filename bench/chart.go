@@ -27,7 +27,7 @@ func (b *bench) drawChart(panels ...panel) {
 // chart draws medians as bars on one scale, fastest first, and leaves out what was not measured. It has no background,
 // and its colours are mid-tones, so that it reads on a light page and on a dark one.
 func chart(panels []panel) string {
-	const width, left, longest, row, ours, others = 760, 290, 340, 24, "#2f81f7", "#7a828c"
+	const width, left, longest, row, ours, others = 790, 310, 340, 24, "#2f81f7", "#7a828c"
 	var top float64
 	for i := range panels {
 		bars := slices.DeleteFunc(panels[i].bars, func(f figure) bool { return f.err != nil })
