@@ -1,6 +1,7 @@
 package file
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -65,6 +66,20 @@ func TestSkippingAHugeLineShowsSignsOfLife(t *testing.T) {
 				t.Errorf("follow %v, zipped %v: got %d signs of life, want %d", follow, content != text, l.pulses, turns)
 			}
 		}
+	}
+}
+
+func TestALifeThatIsCutShortLeavesAHugeLineUnread(t *testing.T) {
+	f := newFolder(t, component.Options{"path": "in"})
+	f.write("in", strings.Repeat("x", 8*turnBytes)+"\n")
+	l := f.open()
+	ctx, cancel := context.WithCancel(t.Context())
+	files, _ := l.spout.input.(*finite)
+	files.ctx = ctx
+	cancel()
+	l.wantFault(errStopped.Error())
+	if l.stop(); len(l.got) > 0 || l.pulses != 1 {
+		t.Errorf("got %q after %d signs of life, want nothing after one", l.got, l.pulses)
 	}
 }
 

@@ -171,7 +171,9 @@ func (r *reading) Read(into []byte) (count int, err error) {
 		}
 	}
 	if r.seen.size%turnBytes+int64(count) >= turnBytes { // a turn cannot end within a record or a seek, however long
-		r.pulse()
+		if r.pulse(); r.ctx.Err() != nil {
+			return 0, errStopped
+		}
 	}
 	_, _ = r.seen.Write(into[:count])
 	return count, err

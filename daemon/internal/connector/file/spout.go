@@ -39,9 +39,9 @@ func (s *spout) Open(ctx context.Context, task *component.Task, out component.Sp
 	case path == stdinPath || statErr == nil && !info.Mode().IsRegular():
 		s.input, err = openStream(ctx, path, task, out, s.with)
 	case s.with.Bool("follow"):
-		s.input, err = openFollower(newTurn(task, out, s.with))
+		s.input, err = openFollower(newTurn(ctx, task, out, s.with))
 	default:
-		s.input, err = openFinite(newTurn(task, out, s.with))
+		s.input, err = openFinite(newTurn(ctx, task, out, s.with))
 	}
 	return traits, err
 }

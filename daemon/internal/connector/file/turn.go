@@ -1,6 +1,7 @@
 package file
 
 import (
+	"context"
 	"fmt"
 
 	"rainband/multilang/component"
@@ -12,6 +13,7 @@ const turnBytes = 256 << 10
 
 // turn gathers what a spout reads from disk during one call of Next.
 type turn struct {
+	ctx  context.Context // of the spout's life
 	task *component.Task
 	out  component.SpoutOutput
 	with component.Options
@@ -22,8 +24,8 @@ type turn struct {
 	room, budget int
 }
 
-func newTurn(task *component.Task, out component.SpoutOutput, with component.Options) *turn {
-	return &turn{task: task, out: out, with: with}
+func newTurn(ctx context.Context, task *component.Task, out component.SpoutOutput, with component.Options) *turn {
+	return &turn{ctx: ctx, task: task, out: out, with: with}
 }
 
 func (t *turn) begin(request component.Request) {
