@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"syscall"
 
 	"rainband/daemon/internal/connector"
+	"rainband/daemon/internal/connector/remote"
 	"rainband/multilang/component"
 	"rainband/shell-adapters/lines"
 )
@@ -44,8 +46,8 @@ func (b *bolt) Open(ctx context.Context, task *component.Task, out component.Bol
 
 func (b *bolt) Process(call component.CallID, batch component.Batch) error {
 	b.buffer = lines.AppendBatch(b.buffer[:0], b.Task, batch)
-	if err := b.Await(b.ctx, batch, func() error { return b.file.append(b.buffer) }); err != nil {
-		return b.unwritable(err)
+	if err := b.Await(b.ctx, batch, func() error { return remote.Retry(b.ctx, b.Out, b.write) }); err != nil {
+		return err
 	}
 	b.mutex.Lock()
 	b.unsynced = append(b.unsynced, batch.IDs()...)
@@ -55,6 +57,18 @@ func (b *bolt) Process(call component.CallID, batch component.Batch) error {
 	default:
 	}
 	return b.Done(call)
+}
+
+// write takes a full disk for an outage. It is no fault of the records, which must not be dead-lettered for it.
+func (b *bolt) write() error {
+	switch err := b.file.append(b.buffer); {
+	case err == nil:
+		return nil
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return b.unwritable(err)
+	default:
+		return remote.LastingError{Err: b.unwritable(err)}
+	}
 }
 
 func (b *bolt) syncAndAck() {
