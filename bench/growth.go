@@ -137,11 +137,11 @@ func (b *bench) commands() []feature {
 	}
 	return []feature{
 		{"`validate`, bolts", 1000, func(t *trial, p *testkit.Project, n int) func() {
-			text := "name: growth\nspouts: {b0: {use: file, with: {path: total.py}}}\nbolts:\n"
+			text := []byte("name: growth\nspouts: {b0: {use: file, with: {path: total.py}}}\nbolts:\n")
 			for i := range n {
-				text += fmt.Sprintf("  b%d: {pipe: cat, inputs: [b%d], outputs: [line]}\n", i+1, i)
+				text = fmt.Appendf(text, "  b%d: {pipe: cat, inputs: [b%d], outputs: [line]}\n", i+1, i)
 			}
-			p.Write("topology.yaml", text)
+			p.Write("topology.yaml", string(text))
 			return printing(t, p, "-->", n, "validate", "--graph")
 		}},
 		{"`test`, tuples", 10, func(t *trial, p *testkit.Project, n int) func() {

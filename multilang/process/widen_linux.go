@@ -11,6 +11,8 @@ const usualPipeBytes, widePipeBytes = 64 << 10, 512 << 10
 // pipes share an allowance, so it is for a pipe that has been full. Past the allowance it does nothing.
 func Widen(pipe *os.File) {
 	if conn, err := pipe.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { _, _, _ = syscall.Syscall(syscall.SYS_FCNTL, fd, syscall.F_SETPIPE_SZ, widePipeBytes) })
+		_ = conn.Control(func(fd uintptr) {
+			_, _, _ = syscall.Syscall(syscall.SYS_FCNTL, fd, syscall.F_SETPIPE_SZ, widePipeBytes)
+		})
 	}
 }

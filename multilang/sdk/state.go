@@ -194,7 +194,8 @@ func (s *stateCopy) set(e *entry, value any) {
 	if cap(e.value) > 2*len(text)+16 { // a value that has shrunk gives its memory back
 		e.value = nil
 	}
-	s.scratch, s.change(e).value = text, append(e.value[:0], text...)
+	s.change(e)
+	s.scratch, e.value = text, append(e.value[:0], text...)
 }
 
 // apply takes the tuples of a `state` or `forget` message.

@@ -12,7 +12,7 @@ import (
 func TestARejectedRowIsDeadLetteredOnceThoughItsOutputIsPublishedTwice(t *testing.T) {
 	r := newRig(t, "exactly-once", readFile+", batch: {max: 1}", `use: http, with: {url: "http://127.0.0.1:${port}/"}`)
 	r.Write("topology.yaml", strings.Replace(r.Read("topology.yaml"), "interval.ms: 50", "interval.ms: 600000", 1)) // one output
-	bad := "bad" + strings.Repeat(".", 300_000) + "\n" // so long that each is a batch of its own
+	bad := "bad" + strings.Repeat(".", 300_000) + "\n"                                                              // so long that each is a batch of its own
 	r.Write("in.txt", bad+bad+"last\n")
 	var up, reached atomic.Bool
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {

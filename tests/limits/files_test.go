@@ -16,11 +16,11 @@ func sinks(count int) string {
 
 // aliases returns lists that each hold the one before ten times.
 func aliases(levels int, leaf string) string {
-	text := "x-0: &a0 " + leaf + "\n"
+	text := []byte("x-0: &a0 " + leaf + "\n")
 	for level := 1; level <= levels; level++ {
-		text += fmt.Sprintf("x-%d: &a%[1]d [%s]\n", level, strings.Repeat(fmt.Sprintf("*a%d, ", level-1), 10))
+		text = fmt.Appendf(text, "x-%d: &a%[1]d [%s]\n", level, strings.Repeat(fmt.Sprintf("*a%d, ", level-1), 10))
 	}
-	return text
+	return string(text)
 }
 
 func TestTopologyFiles(t *testing.T) {

@@ -1,4 +1,4 @@
-"""Emits at the end how many tuples it was given. The argument is tuples, windows, or state, which keeps a key for each."""
+"""Emits at the end how many tuples it got. The argument is tuples, windows, or state, which keeps a key for each."""
 
 import sys
 

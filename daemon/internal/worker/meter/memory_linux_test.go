@@ -24,7 +24,7 @@ func TestPagesThatForksShareCountOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer child.Stop(time.Second)
+	defer func() { _ = child.Stop(time.Second) }()
 	if _, err := bufio.NewReader(child.Stdout).ReadByte(); err != nil {
 		t.Fatal(err)
 	}

@@ -18,8 +18,7 @@ func forSeeds(t *testing.T, check func(r *rand.Rand, s scenario) (m *model, comp
 
 // bound is linear in the input: enough for it to come, and for each record to be tried several times over.
 func (s scenario) bound() time.Duration {
-	tries := time.Duration(s.attempts + 3)
-	return 2*s.outage + time.Minute + time.Duration(s.records)*(s.gap+tries*s.work)
+	return 2*s.outage + time.Minute + time.Duration(s.records)*(s.gap+time.Duration(s.attempts+3)*s.work)
 }
 
 // verdict says what is wrong with the end of a run, if anything.
