@@ -49,7 +49,7 @@ func (l *lab) newCampaign(seed uint64) *campaign {
 }
 
 func possibleKinds() []kind {
-	return slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.needsNamespaces && whyLoopback != nil })
+	return slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.needsNamespaces && !sandboxed })
 }
 
 func (c *campaign) deal(count int) (hand []kind) {
@@ -178,14 +178,15 @@ func (l *lab) history() []checker.Transaction {
 func (c *campaign) report() {
 	for _, j := range c.jobs {
 		tally := c.tallies[j]
-		text := fmt.Sprintf("%s: %d faults, %d records, %d lines repeated; recovery %s",
+		var text strings.Builder
+		fmt.Fprintf(&text, "%s: %d faults, %d records, %d lines repeated; recovery %s",
 			j.name, tally.faults, c.feeder.fed(), j.output.Repeats(), spread(tally.recoveries))
 		for _, k := range possibleKinds() {
-			if text += fmt.Sprintf("\n%5d %s", tally.kinds[k.name], k.name); len(tally.alone[k.name]) > 0 {
-				text += "; alone, recovery " + spread(tally.alone[k.name])
+			if fmt.Fprintf(&text, "\n%5d %s", tally.kinds[k.name], k.name); len(tally.alone[k.name]) > 0 {
+				fmt.Fprint(&text, "; alone, recovery ", spread(tally.alone[k.name]))
 			}
 		}
-		c.t.Log(text)
+		c.t.Log(text.String())
 	}
 }
 

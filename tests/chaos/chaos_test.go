@@ -64,7 +64,7 @@ func (l *lab) carryOnWithoutTheLeadersHost() {
 	if l.nimbuses[1].leads() {
 		lost = l.nimbuses[1].host
 	}
-	if whyLoopback == nil {
+	if sandboxed {
 		f.isolate(lost)
 	} else {
 		f.strike(l.daemonsOn(lost), len(l.daemons()), (*daemon).kill)

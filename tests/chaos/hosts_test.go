@@ -32,7 +32,7 @@ func newHosts(t *testing.T) (hub *host, hosts []*host) {
 	hub = &host{Project: testkit.NewProject(t, nil), t: t, name: "hub", address: "127.0.0.1"}
 	network := serial.Add(1) % 256
 	bridge := fmt.Sprint("hub", network)
-	if whyLoopback == nil {
+	if sandboxed {
 		hub.address = fmt.Sprintf("10.99.%d.254", network)
 		run(t, "ip", "link", "add", bridge, "up", "type", "bridge")
 		t.Cleanup(func() { run(t, "ip", "link", "delete", bridge) })
@@ -41,7 +41,7 @@ func newHosts(t *testing.T) (hub *host, hosts []*host) {
 	for number := 1; number <= 3; number++ {
 		h := &host{Project: testkit.NewProject(t, nil), t: t, name: fmt.Sprint("host", number), address: hub.address}
 		h.disk = newDisk(t, filepath.Join(h.Home, ".rainband", "local"), 32)
-		if whyLoopback == nil {
+		if sandboxed {
 			h.address = fmt.Sprintf("10.99.%d.%d", network, number)
 			h.plugInto(bridge)
 		}
@@ -63,7 +63,7 @@ func (h *host) plugInto(bridge string) {
 
 // drop has the host discard the packets that arrive and match an nftables expression, until heal is called.
 func (h *host) drop(match string) (heal func()) {
-	if whyLoopback != nil {
+	if !sandboxed {
 		h.t.Fatal("a firewall rule would reach beyond the test")
 	}
 	nft := func(script string) { run(h.t, slices.Concat(h.enter, []string{"nft", script})...) }
@@ -84,7 +84,7 @@ type disk struct {
 func newDisk(t *testing.T, path string, mebibytes int) *disk {
 	t.Helper()
 	must(t, os.MkdirAll(path, 0o700))
-	if whyLoopback == nil {
+	if sandboxed {
 		run(t, "mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%dm,mode=700", mebibytes), "tmpfs", path)
 		t.Cleanup(func() { run(t, "umount", "--lazy", path) })
 	}
@@ -93,7 +93,7 @@ func newDisk(t *testing.T, path string, mebibytes int) *disk {
 
 // fill takes all the space that is left, until heal is called.
 func (d *disk) fill() (heal func()) {
-	if whyLoopback != nil {
+	if !sandboxed {
 		d.t.Fatal("this would fill a real disk")
 	}
 	ballast, err := os.CreateTemp(d.path, "ballast")

@@ -67,16 +67,18 @@ func (l *lab) newAddress(h *host) string {
 func portOf(address string) string { return address[strings.LastIndexByte(address, ':')+1:] }
 
 func (l *lab) startZooKeepers() {
-	ensemble := "tickTime=250\ninitLimit=40\nsyncLimit=12\nmaxSessionTimeout=20000\nmaxClientCnxns=0\nadmin.enableServer=false\n" +
-		"4lw.commands.whitelist=srvr,dump\nforceSync=no\npreAllocSize=256\ncnxTimeout=1000\n"
+	var ensemble strings.Builder
+	ensemble.WriteString("tickTime=250\ninitLimit=40\nsyncLimit=12\nmaxSessionTimeout=20000\nmaxClientCnxns=0\nadmin.enableServer=false\n" +
+		"4lw.commands.whitelist=srvr,dump\nforceSync=no\npreAllocSize=256\ncnxTimeout=1000\n")
 	for i, h := range l.hosts {
-		ensemble += fmt.Sprintf("server.%d=%s:%d\n", i+1, l.newAddress(h), testkit.FreePort(l.t))
+		fmt.Fprintf(&ensemble, "server.%d=%s:%d\n", i+1, l.newAddress(h), testkit.FreePort(l.t))
 	}
 	for i, h := range l.hosts {
 		server := &daemon{kind: "zookeeper", host: h, address: l.newAddress(h), command: append(testkit.EnsembleJava(l.t),
 			"-Dzookeeper.fastleader.maxNotificationInterval=1000", "org.apache.zookeeper.server.quorum.QuorumPeerMain", "zoo.cfg")}
 		h.Write("zookeeper/myid", strconv.Itoa(i+1))
-		h.Write("zoo.cfg", fmt.Sprintf("%sdataDir=%s\nclientPortAddress=%s\nclientPort=%s\n", ensemble, h.Path("zookeeper"), h.address, portOf(server.address)))
+		h.Write("zoo.cfg", fmt.Sprintf("%sdataDir=%s\nclientPortAddress=%s\nclientPort=%s\n",
+			ensemble.String(), h.Path("zookeeper"), h.address, portOf(server.address)))
 		server.start()
 		l.zooKeepers = append(l.zooKeepers, server)
 	}

@@ -26,12 +26,13 @@ var unshare = []string{
 	"sh", "-c", `PATH=$PATH:/usr/sbin:/sbin && mkdir -p /run/netns && mount -t tmpfs tmpfs /run/netns && ip link set lo up && "$@"; exit $?`, "sh",
 }
 
-// whyLoopback is nil inside the namespaces.
-var whyLoopback error
+// sandboxed says that this process is inside the namespaces.
+var sandboxed bool
 
 func TestMain(m *testing.M) {
-	if whyLoopback = enterSandbox(); whyLoopback != nil {
-		fmt.Fprintln(os.Stderr, "chaos: running on loopback, without partitions, packet loss or full disks:", whyLoopback)
+	err := enterSandbox()
+	if sandboxed = err == nil; !sandboxed {
+		fmt.Fprintln(os.Stderr, "chaos: running on loopback, without partitions, packet loss or full disks:", err)
 	}
 	os.Exit(m.Run())
 }
