@@ -3,21 +3,19 @@ package checker
 import (
 	"errors"
 	"fmt"
-	"go/build"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 )
 
 func TestTheCheckerSharesNoCodeWithTheEngine(t *testing.T) {
-	self, err := build.ImportDir(".", 0)
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range self.Imports {
-		if imported, err := build.Import(path, ".", build.FindOnly); err != nil || !imported.Goroot {
-			t.Errorf("it imports %s, which is not in the standard library", path)
-		}
+	if packages := strings.Fields(string(out)); !slices.Equal(packages, []string{"rainband/tests/chaos/checker"}) {
+		t.Errorf("beyond the standard library, it is made of %v", packages)
 	}
 }
 
