@@ -269,7 +269,9 @@ class Outbox:
         within_call = first_turn + len(ends) <= len(self._inputs)  # another thread may emit after the last turn
         if self._bare and self._turn_each and self._runner.auto_anchor and within_call:
             first = self._inputs.start + first_turn
-            keys = f'"first":{first},"counts":{list(map(sub, ends, starts))},'
+            one_each = len(ends) == len(rows) and ends == list(range(1, len(rows) + 1))
+            counts = f"[{'1,' * (len(rows) - 1)}1]" if one_each else list(map(sub, ends, starts))
+            keys = f'"first":{first},"counts":{counts},'
             return rows_frame(keys, rows, ask=False)
         packer = Packer(self._usual, ask=False)
         if self._bare and not self._turn_each:
