@@ -19,6 +19,8 @@ type Builtin struct {
 	// Resumable, if set, says why a spout with these options cannot resume, or returns nil if it can.
 	// A spout without it cannot.
 	Resumable func(with Options) error
+	// StartsAtEnd, if set, says whether a spout that lost its saved position would pass over records.
+	StartsAtEnd func(with Options) bool
 
 	// Pinned, if not empty, says why a task must stay on the machine where it first ran.
 	Pinned string

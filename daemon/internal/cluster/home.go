@@ -19,7 +19,7 @@ type Home struct {
 
 	// The rest describes the last version that ran. URL is its rainband.store.url, unresolved.
 	URL string `json:"url,omitempty"`
-	// Lasting says that it had state or was exactly-once, so that nothing may start without its data.
+	// Lasting says that it had state, was exactly-once or needed its positions, so that nothing may start without its data.
 	Lasting bool             `json:"lasting,omitempty"`
 	Bolts   map[string]Kept  `json:"bolts,omitempty"`
 	Dropped map[string]int64 `json:"dropped,omitempty"`

@@ -34,6 +34,8 @@ type Version struct {
 	Sticky map[string]string `json:"sticky,omitempty"`
 	// Finite lists the spouts whose input is known to end.
 	Finite []string `json:"finite,omitempty"`
+	// NeedsPositions says that a spout would pass over records if it lost its saved position.
+	NeedsPositions bool `json:"needs_positions,omitempty"`
 	// Dropped is that of a store's History. Nimbus fills it in.
 	Dropped map[string]int64 `json:"dropped,omitempty"`
 }

@@ -39,7 +39,8 @@ func Builtins() []component.Builtin {
 			}
 			return ""
 		},
-		NewSpout: func(with component.Options) component.Spout { return &spout{with: with} },
+		StartsAtEnd: func(with component.Options) bool { return with.Text("start") == startAtEnd },
+		NewSpout:    func(with component.Options) component.Spout { return &spout{with: with} },
 	}, {
 		Name: "file",
 		Help: "Appends one JSON object for each tuple, and acks it once it is on disk.",

@@ -71,3 +71,8 @@ func CheckURL(text string, schemes ...string) error {
 	}
 	return nil
 }
+
+// StartsAtEnd is [component.Builtin.StartsAtEnd] for a server on which a `group` would keep the position too.
+func StartsAtEnd(with component.Options) bool {
+	return with.Text("start") == "latest" && with.Text("group") == ""
+}

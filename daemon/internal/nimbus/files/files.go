@@ -44,6 +44,9 @@ func Fit(top *topology.Topology, builtins []component.Builtin, folder Folder) (c
 		if builtin.Pinned != "" {
 			version.Sticky[c.ID] = builtin.Pinned
 		}
+		if builtin.StartsAtEnd != nil && builtin.StartsAtEnd(c.With) {
+			version.NeedsPositions = true
+		}
 		if ends(&c, builtin) {
 			version.Finite = append(version.Finite, c.ID)
 		}

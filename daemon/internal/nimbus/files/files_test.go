@@ -66,3 +66,14 @@ func TestOnlyAPipeThatSpoolsIsSticky(t *testing.T) {
 		t.Errorf("sticky are %v: %v", version.Sticky, err)
 	}
 }
+
+func TestOnlyASpoutThatStartsAtTheEndNeedsItsPosition(t *testing.T) {
+	for start, needs := range map[string]bool{"beginning": false, "end": true} {
+		with := component.Options{"path": "/data/app.log", "shared": true, "follow": true, "start": start}
+		top := &topology.Topology{Components: []*topology.Component{{ID: "c", Role: topology.Spout, Use: "file", With: with}}}
+		version, err := Fit(top, file.Builtins(), Folder{Dir: "/project", Bundled: func(string) bool { return false }})
+		if err != nil || version.NeedsPositions != needs {
+			t.Errorf("start: %s gave %v, %v", start, version.NeedsPositions, err)
+		}
+	}
+}

@@ -121,7 +121,7 @@ func orphans(kept cluster.Kept, heir *topology.Component) string {
 func (s State) settleIn() State {
 	version, home := s.Assignment.Version, &s.Topology.Home
 	home.URL, home.Dropped, home.Bolts = storeURL(version), version.Dropped, nil
-	home.Lasting = version.Topology.Stateful() || version.Topology.Guarantee == topology.ExactlyOnce
+	home.Lasting = version.Topology.Stateful() || version.Topology.Guarantee == topology.ExactlyOnce || version.NeedsPositions
 	for _, c := range version.Topology.Components {
 		if !c.Stateful() {
 			continue

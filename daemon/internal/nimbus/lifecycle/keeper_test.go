@@ -26,10 +26,15 @@ func (s *story) keeperMachine() string {
 func TestTheKeeperWaitsOnlyForAFileWithLastingData(t *testing.T) {
 	inPostgres := stateful(version(1, "old"))
 	config.StoreURL.Set(inPostgres.Topology.Config, "${env:STORE}")
+	fromTheEnd := version(1, "old")
+	fromTheEnd.NeedsPositions = true
 	for name, c := range map[string]struct {
 		version *cluster.Version
 		waits   bool
-	}{"state in SQLite": {stateful(version(1, "old")), true}, "state in PostgreSQL": {inPostgres, false}, "no state": {version(1, "old"), false}} {
+	}{
+		"state in SQLite": {stateful(version(1, "old")), true}, "state in PostgreSQL": {inPostgres, false},
+		"no state": {version(1, "old"), false}, "a spout that starts at the end": {fromTheEnd, true},
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := submitted(t, c.version).beat(cluster.WorkerReady, 0)
 			home, rank := s.keeperMachine(), s.Assignment.Keeper.Rank
