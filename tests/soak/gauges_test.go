@@ -4,6 +4,7 @@ package soak
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"os"
@@ -51,11 +52,12 @@ func (h *history) sample(r *rig, progress int) {
 	h.add("ZooKeeper", nodes, float64(r.zooKeeperNodes()))
 	for _, d := range r.daemons {
 		h.sampleMetrics(d, r.metrics(d))
-		var bytes int64
-		for _, size := range files(d.Machine.Home) {
-			bytes += size
+		var bytes, spare int64
+		for name, size := range files(d.Machine.Home) {
+			bytes, spare = bytes+size, spare+spareIn(d.Machine.Home+name, size)
 		}
-		h.add(d.name+"'s machine", disk, float64(bytes)/mebibyte)
+		h.add(d.name+"'s machine", disk, float64(bytes-spare)/mebibyte)
+		h.add(d.name+"'s machine", storeSpare, float64(spare)/mebibyte)
 		family := d.Family()
 		h.add(d.name+"'s machine", processes, float64(len(family)))
 		for _, member := range family {
@@ -63,6 +65,26 @@ func (h *history) sample(r *rig, progress int) {
 		}
 		h.sampleProcess(d.name, d.PID())
 	}
+}
+
+// spareIn returns the part of a file that SQLite writes over again: its log, or a database's free pages.
+// It stays at the size of the largest checkpoint so far, which creeps up however steady the load.
+func spareIn(path string, size int64) int64 {
+	if strings.HasSuffix(path, "/store.db-wal") {
+		return size
+	}
+	if filepath.Base(path) != "store.db" {
+		return 0
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	const pageSizeAt, freePagesAt = 16, 36
+	var header [freePagesAt + 4]byte
+	_, _ = file.ReadAt(header[:], 0) // a new database is empty
+	return int64(binary.BigEndian.Uint16(header[pageSizeAt:])) * int64(binary.BigEndian.Uint32(header[freePagesAt:]))
 }
 
 // ownMemory leaves out mapped files, which the system reads in and drops as it likes.

@@ -22,6 +22,7 @@ var (
 	memory     = resource{"memory", "MiB", 8}
 	heap       = resource{"live heap", "MiB", 4}
 	disk       = resource{"disk", "MiB", 8}
+	storeSpare = resource{"spare room in the store", "MiB", 32}
 	goroutines = resource{"goroutines", "", 4}
 	openFiles  = resource{"descriptors", "", 3}
 	processes  = resource{"processes", "", 3}
