@@ -87,7 +87,11 @@ func killUntilDone(t *testing.T, p *testkit.Project, random *rand.Rand, most int
 			run = p.Start("run", "--data-dir", "data")
 		}
 	}
-	run.Wait().WantStatus(0)
+	result := run.Wait()
+	if result.Status == 1 && strings.Contains(result.Stderr, "did not start") && strings.Contains(result.Stderr, "signal: killed") {
+		result = p.Run("run", "--data-dir", "data") // `run` gives up on a child that was killed during its first start
+	}
+	result.WantStatus(0)
 	return kills
 }
 
