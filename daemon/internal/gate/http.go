@@ -131,5 +131,8 @@ func (b limitedBody) Read(into []byte) (count int, err error) {
 
 // DecodeJSON reads a body of up to limit bytes. The error for an empty one is [io.EOF].
 func DecodeJSON(r *http.Request, limit int64, into any) error {
-	return json.NewDecoder(Body(r, limit)).Decode(into)
+	body := Body(r, limit)
+	err := json.NewDecoder(body).Decode(into)
+	_, _ = io.Copy(io.Discard, body) // or the refusal of a body that is still arriving may be lost in a reset
+	return err
 }
