@@ -74,6 +74,11 @@ func (t watchfulTransport) timesOut(ctx context.Context, address string) bool {
 	return failure != nil && failure.Timeout()
 }
 
+// CancelOnClose returns a response's body that ends its request's context when it is closed.
+func CancelOnClose(body io.ReadCloser, cancel context.CancelCauseFunc) io.ReadCloser {
+	return watchedBody{body, cancel}
+}
+
 type watchedBody struct {
 	io.ReadCloser
 	end context.CancelCauseFunc

@@ -185,7 +185,7 @@ func (c *Client) send(ctx context.Context, address string, request call) (respon
 		cancel(err)
 		return nil, connected.Load(), cause(err)
 	}
-	response.Body = cancelOnClose{response.Body, cancel}
+	response.Body = auth.CancelOnClose(response.Body, cancel)
 	return response, true, nil
 }
 
@@ -198,14 +198,4 @@ func cause(err error) error {
 		err = wrapped.Err
 	}
 	return err
-}
-
-type cancelOnClose struct {
-	io.ReadCloser
-	cancel context.CancelCauseFunc
-}
-
-func (c cancelOnClose) Close() error {
-	defer c.cancel(nil)
-	return c.ReadCloser.Close()
 }
