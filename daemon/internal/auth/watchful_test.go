@@ -29,7 +29,10 @@ func TestACallOutlastsASlowServerButNotAFrozenOne(t *testing.T) {
 		must(t, err)
 		tokens := make(chan struct{}, 1)
 		tokens <- struct{}{}
-		server := &http.Server{Handler: Versioned(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A frozen server does not notice its client hang up, or it could still finish the answer.
+		thaw := make(chan struct{})
+		defer close(thaw)
+		server := &http.Server{Handler: Versioned(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			if headers {
 				_ = http.NewResponseController(w).Flush()
 			}
@@ -37,7 +40,7 @@ func TestACallOutlastsASlowServerButNotAFrozenOne(t *testing.T) {
 				tokens <- struct{}{}
 			}
 			if probes == 0 {
-				<-r.Context().Done()
+				<-thaw
 			}
 		}))}
 		go func() { _ = server.Serve(rationed{listener, tokens}) }()
