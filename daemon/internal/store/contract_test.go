@@ -51,9 +51,11 @@ func TestContract(t *testing.T) {
 	}
 }
 
+var patient = store.Patience(testkit.Patience)
+
 func open(tb testing.TB, location string, options ...store.Option) fixture {
 	tb.Helper()
-	db, err := store.Open(tb.Context(), location, options...)
+	db, err := store.Open(tb.Context(), location, append([]store.Option{patient}, options...)...)
 	f := fixture{tb, db, location}
 	f.must(err)
 	tb.Cleanup(func() { f.must(db.Close()) })
@@ -313,7 +315,7 @@ func manyOpenAtOnce(f fixture) {
 	var opening sync.WaitGroup
 	for i := range faults {
 		opening.Go(func() {
-			db, err := store.Open(f.Context(), location)
+			db, err := store.Open(f.Context(), location, patient)
 			if err == nil {
 				err = errors.Join(db.AddLetters(f.Context(), "t", make([]deadletter.Letter, 1)), db.Close())
 			}

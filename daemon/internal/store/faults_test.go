@@ -29,7 +29,7 @@ func (f fixture) commitInTheEnd(s checkpoint.Store, commit *checkpoint.Commit) {
 func TestAServerThatIsDownOrFrozenFailsCallsForAWhile(t *testing.T) {
 	t.Parallel()
 	server := testkit.StartPostgres(t)
-	f := open(t, server.URL, store.Patience(2*time.Second))
+	f := open(t, server.URL)
 	s := f.begun(0)
 
 	server.Kill()
@@ -38,10 +38,12 @@ func TestAServerThatIsDownOrFrozenFailsCallsForAWhile(t *testing.T) {
 	f.commitInTheEnd(s, setting(1, "a"))
 
 	thaw := server.Freeze()
+	f.SetPatience(2 * time.Second)
 	for range 2 { // on the old connection, and on a new one
 		f.wantPassing(s.Commit(t.Context(), setting(2, "a")), "has not answered for 2s")
 	}
 	thaw()
+	f.SetPatience(testkit.Patience)
 	f.commitInTheEnd(s, setting(2, "a"))
 }
 
@@ -67,7 +69,9 @@ func TestAKeeperThatFrozeInMidCommitIsEvicted(t *testing.T) {
 
 func TestAFileThatIsFullOrLockedFailsCallsForAWhile(t *testing.T) {
 	t.Parallel()
-	f := open(t, filepath.Join(t.TempDir(), store.FileName), store.Patience(2*time.Second))
+	other := open(t, filepath.Join(t.TempDir(), store.FileName))
+	f := open(t, other.location, store.Patience(2*time.Second))
+	f.SetPatience(testkit.Patience) // Only the wait for a lock stays short.
 	s := f.begun(0)
 	f.Pool().SetMaxOpenConns(1) // The limit belongs to a connection.
 	limit := func(pages string) {
@@ -80,7 +84,7 @@ func TestAFileThatIsFullOrLockedFailsCallsForAWhile(t *testing.T) {
 	limit("100000")
 	f.commitInTheEnd(s, setting(1, numbered(5000)...))
 
-	holder, err := open(t, f.location).Pool().BeginTx(t.Context(), nil)
+	holder, err := other.Pool().BeginTx(t.Context(), nil)
 	f.must(err)
 	f.wantPassing(s.Commit(t.Context(), setting(2, numbered(5000)...)), f.location)
 	f.must(holder.Rollback())
