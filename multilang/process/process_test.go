@@ -154,10 +154,8 @@ func TestAReaperThatDiesIsReplaced(t *testing.T) {
 		}
 		return 0
 	}
-	first := reaper()
-	if first == 0 {
-		t.Fatal("there is no reaper")
-	}
+	var first int // A process has no command line until its exec is complete.
+	testkit.WaitFor(t, "a reaper", func() bool { first = reaper(); return first != 0 })
 	if err := syscall.Kill(first, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}

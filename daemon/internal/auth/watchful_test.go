@@ -6,19 +6,25 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 )
 
-// rationed accepts a connection for each token. Without one it is like a frozen process, for which the kernel still connects.
+// rationed, once it is busy, serves a connection for each token. Without one it is like a frozen process, for which the
+// kernel still connects.
 type rationed struct {
 	net.Listener
+	busy   *atomic.Bool
 	tokens chan struct{}
 }
 
 func (r rationed) Accept() (net.Conn, error) {
-	<-r.tokens
-	return r.Listener.Accept()
+	conn, err := r.Listener.Accept()
+	if r.busy.Load() {
+		<-r.tokens
+	}
+	return conn, err
 }
 
 func TestACallOutlastsASlowServerButNotAFrozenOne(t *testing.T) {
@@ -27,12 +33,12 @@ func TestACallOutlastsASlowServerButNotAFrozenOne(t *testing.T) {
 	call := func(probes int, headers bool, patience time.Duration) error {
 		listener, err := tls.Listen("tcp", "127.0.0.1:0", credential.ServerTLS())
 		must(t, err)
-		tokens := make(chan struct{}, 1)
-		tokens <- struct{}{}
+		busy, tokens := new(atomic.Bool), make(chan struct{})
 		// A frozen server does not notice its client hang up, or it could still finish the answer.
 		thaw := make(chan struct{})
 		defer close(thaw)
 		server := &http.Server{Handler: Versioned(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			busy.Store(true)
 			if headers {
 				_ = http.NewResponseController(w).Flush()
 			}
@@ -43,7 +49,7 @@ func TestACallOutlastsASlowServerButNotAFrozenOne(t *testing.T) {
 				<-thaw
 			}
 		}))}
-		go func() { _ = server.Serve(rationed{listener, tokens}) }()
+		go func() { _ = server.Serve(rationed{listener, busy, tokens}) }()
 		defer server.Close()
 		defer close(tokens)
 		client := &http.Client{Transport: watchfulTransport{credential.HTTPClient().Transport, credential, 200 * time.Millisecond, patience}}

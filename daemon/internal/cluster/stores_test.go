@@ -35,6 +35,7 @@ func TestZooKeeperNodesAreClosedToOthers(t *testing.T) {
 	stranger, _, err := zk.Connect(options.Servers, options.SessionTimeout, zk.WithLogInfo(false))
 	wantError(t, err, nil)
 	defer stranger.Close()
+	testkit.WaitFor(t, "a session", func() bool { return stranger.State() == zk.StateHasSession })
 	for _, path := range []string{"/rainband", "/rainband/f", "/rainband/f/a"} {
 		_, _, err = stranger.Get(path)
 		wantError(t, err, zk.ErrNoAuth)

@@ -97,7 +97,9 @@ func startNode(tb testing.TB, name, address string, options Options) *node {
 
 func connectedPair(tb testing.TB, options Options) (a, b *node) {
 	tb.Helper()
-	a, b = startNode(tb, "a", "127.0.0.1:0", options), startNode(tb, "b", "127.0.0.1:0", options)
+	// Nothing else can take these ports while a node restarts.
+	a = startNode(tb, "a", fmt.Sprint("127.0.0.1:", testkit.FreePort(tb)), options)
+	b = startNode(tb, "b", fmt.Sprint("127.0.0.1:", testkit.FreePort(tb)), options)
 	a.SetPeers(map[string]string{"b": b.address})
 	b.SetPeers(map[string]string{"a": a.address})
 	a.awaitEvents(tb, "up b")
