@@ -31,8 +31,14 @@ func TestCompletion(t *testing.T) {
 	p.Setenv("RAINBAND_NIMBUS_PORT", fmt.Sprint(testkit.FreePort(t)))
 	offers := func(want []string, words ...string) {
 		t.Helper()
-		lines := testkit.Lines(p.MustRun(append([]string{"__complete"}, words...)...).Stdout)
-		if got := lines[:len(lines)-1]; !slices.Equal(got, want) { // The last is for the shell.
+		var got []string
+		// Completion offers nothing when the cluster is slow to answer.
+		testkit.WaitFor(t, fmt.Sprintf("an offer for %q", words), func() bool {
+			lines := testkit.Lines(p.MustRun(append([]string{"__complete"}, words...)...).Stdout)
+			got = lines[:len(lines)-1] // The last is for the shell.
+			return len(got) > 0 || want == nil
+		})
+		if !slices.Equal(got, want) {
 			t.Errorf("%q offers %q, want %q", words, got, want)
 		}
 	}

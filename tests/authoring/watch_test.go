@@ -3,6 +3,7 @@ package authoring_test
 import (
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,15 @@ bolts:
 `
 }
 
+// save replaces a file in one step. A pause between emptying and filling it would count as a second edit.
+func save(t *testing.T, p *testkit.Project, name, content string) {
+	t.Helper()
+	p.Write(".draft", content)
+	if err := os.Rename(p.Path(".draft"), p.Path(name)); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestWatchFollowsEditsGoodAndBad(t *testing.T) {
 	p := testkit.NewProject(t, map[string]string{
 		"topology.yaml": greeting("{use: file, with: {path: names.txt}}"), "greet.py": greeter(`"hello "`), "names.txt": "ada\n",
@@ -42,17 +52,17 @@ func TestWatchFollowsEditsGoodAndBad(t *testing.T) {
 		run.WaitFor("the run's end", func() bool { return strings.Count(run.Stderr(), "Waiting for a change") == rests })
 	}
 	restsAfter("hello ada")
-	p.Write("greet.py", greeter("(("))
+	save(t, p, "greet.py", greeter("(("))
 	restsAfter("SyntaxError")
-	p.Write("greet.py", greeter(`"hi "`))
+	save(t, p, "greet.py", greeter(`"hi "`))
 	restsAfter("hi ada")
-	p.Write("topology.yaml", greeting("{use: fil}"))
+	save(t, p, "topology.yaml", greeting("{use: fil}"))
 	restsAfter(`no built-in spout "fil"`)
 
-	p.Write("topology.yaml", greeting("{pipe: 'while echo bo; do sleep 0.1; done'}"))
+	save(t, p, "topology.yaml", greeting("{pipe: 'while echo bo; do sleep 0.1; done'}"))
 	run.WaitForOutput("hi bo")
 	earlier := run.Descendants()
-	p.Write("greet.py", greeter(`"ahoy "`))
+	save(t, p, "greet.py", greeter(`"ahoy "`))
 	run.WaitForOutput("ahoy bo")
 	for _, child := range earlier {
 		if isComponent := strings.Contains(child.Command, "greet.py") || strings.Contains(child.Command, "echo bo"); isComponent &&
@@ -91,7 +101,7 @@ func TestWatchGivesUpPortsBetweenRuns(t *testing.T) {
 		})
 	}
 	answers("hello ada")
-	p.Write("greet.py", greeter(`"hi "`))
+	save(t, p, "greet.py", greeter(`"hi "`))
 	answers("hi ada")
 	run.Interrupt().WantStatus(0).WantStdout("hi ada")
 }
