@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -32,6 +33,8 @@ var (
 type server struct {
 	*redis.Client
 	place string
+	// connections counts those ever made. While it stands still, the server is the same process.
+	connections atomic.Int64
 }
 
 func connect(ctx context.Context, task *component.Task, with component.Options) (*server, error) {
@@ -58,7 +61,12 @@ func connect(ctx context.Context, task *component.Task, with component.Options) 
 	options.ContextTimeoutEnabled, options.DisableIdentity = true, true
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 
-	s := &server{redis.NewClient(options), "Redis at " + options.Addr}
+	s := &server{place: "Redis at " + options.Addr}
+	options.OnConnect = func(context.Context, *redis.Conn) error {
+		s.connections.Add(1)
+		return nil
+	}
+	s.Client = redis.NewClient(options)
 	context.AfterFunc(ctx, s.disconnect) // The library does not notice a cancellation while it waits for a reply.
 	if err := s.Ping(ctx).Err(); err != nil && !hasCode(err, "NOPERM") {
 		s.disconnect()

@@ -19,12 +19,10 @@ const maxReclaimInterval = 5 * time.Second
 // consumer reads a stream as one member of a group, and acknowledges entries once they have settled.
 // Its name is the same in every life, so each life first takes up what the last left pending.
 type consumer struct {
-	server        *server
-	out           component.Reporter
-	stream, group string
-	// prefix and the task's index make name. There are tasks of them.
-	prefix, name string
-	tasks        int
+	reader
+	// prefix and the task's index make its name. There are tasks of them.
+	prefix       string
+	index, tasks int
 	reclaimAfter time.Duration
 	nextReclaim  time.Time
 	// rereadFrom, unless empty, is how far this consumer's own pending entries have been read again.
@@ -32,7 +30,7 @@ type consumer struct {
 	rereadFrom string
 	inHand     map[string]bool
 
-	mutex sync.Mutex
+	heldMutex sync.Mutex
 	// held is the ids that this life has read and not acknowledged, in order; acked counts those before them.
 	held  []string
 	acked int
@@ -40,39 +38,34 @@ type consumer struct {
 
 func openConsumer(ctx context.Context, server *server, task *component.Task, with component.Options, out component.Reporter) (source, error) {
 	c := &consumer{
-		server: server, out: out, stream: with.Text(stream), group: with.Text("group"), tasks: task.Count,
+		reader: reader{server: server, out: out, stream: with.Text(stream), group: with.Text("group")}, index: task.Index, tasks: task.Count,
 		prefix: fmt.Sprintf("%v/%s/", task.Conf["topology.name"], task.Component), reclaimAfter: with.Duration("reclaim"),
 	}
-	c.name = c.prefix + strconv.Itoa(task.Index)
+	c.consumer = c.prefix + strconv.Itoa(task.Index)
 	c.reread()
 	start := beginning
 	if with.Text("start") == "latest" {
 		start = "$"
 	}
-	return c, createGroup(ctx, server, c.stream, c.group, start)
-}
-
-func createGroup(ctx context.Context, server *server, stream, group, start string) error {
-	if err := server.XGroupCreateMkStream(ctx, stream, group, start).Err(); !hasCode(err, "BUSYGROUP") {
-		return err
+	if err := createGroup(ctx, server, c.stream, c.group, start); err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// pendingIDs returns the first of a group's pending entries that match.
-func pendingIDs(ctx context.Context, server *server, match redis.XPendingExtArgs) ([]string, error) {
-	match.Start, match.Count = "-", entriesPerRead
-	pending, err := server.XPendingExt(ctx, &match).Result()
-	ids := make([]string, len(pending))
-	for i, entry := range pending {
-		ids[i] = entry.ID
+	group, err := describeGroup(ctx, server, c.stream, c.group)
+	if err := unlessRefused(err); err != nil {
+		return nil, err
 	}
-	return ids, err
+	if c.tally, err = savedTally(ctx, server, c.stream, c.group, group.LastDeliveredID); err != nil {
+		return nil, err
+	}
+	if err := c.open(ctx, task); err != nil {
+		return nil, err
+	}
+	return c, saveTally(ctx, server, c.stream, c.group, c.index, c.tally)
 }
 
 func (c *consumer) reread() {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
+	c.heldMutex.Lock()
+	defer c.heldMutex.Unlock()
 	c.rereadFrom, c.inHand = beginning, make(map[string]bool, len(c.held))
 	for _, id := range c.held {
 		c.inHand[id] = true
@@ -86,10 +79,11 @@ func (c *consumer) read(ctx context.Context) ([]redis.XMessage, error) {
 	}
 	if hasCode(err, "NOGROUP") {
 		c.out.Error(fmt.Errorf("the group %s is gone, so it is made again at the beginning of the stream %s", c.group, c.stream))
+		c.restart(tally{passed: unknown})
 		err = createGroup(ctx, c.server, c.stream, c.group, beginning)
 	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
+	c.heldMutex.Lock()
+	defer c.heldMutex.Unlock()
 	for _, entry := range entries {
 		c.held = append(c.held, entry.ID)
 	}
@@ -97,14 +91,13 @@ func (c *consumer) read(ctx context.Context) ([]redis.XMessage, error) {
 }
 
 func (c *consumer) fetch(ctx context.Context) ([]redis.XMessage, error) {
-	args := redis.XReadGroupArgs{Group: c.group, Consumer: c.name, Streams: []string{c.stream, ">"}, Count: entriesPerRead, Block: readWait}
 	if c.rereadFrom == "" {
 		if time.Now().After(c.nextReclaim) {
 			return nil, c.reclaim(ctx)
 		}
-		return entriesOf(c.server.XReadGroup(ctx, &args))
+		return c.take(ctx)
 	}
-	args.Streams[1] = c.rereadFrom
+	args := redis.XReadGroupArgs{Group: c.group, Consumer: c.consumer, Streams: []string{c.stream, c.rereadFrom}, Count: entriesPerRead, Block: readWait}
 	entries, err := entriesOf(c.server.XReadGroup(ctx, &args))
 	if len(entries) == 0 {
 		c.rereadFrom, c.inHand = "", nil
@@ -126,7 +119,7 @@ func (c *consumer) reclaim(ctx context.Context) error {
 		idle := c.reclaimAfter
 		if suffix, ours := strings.CutPrefix(owner, c.prefix); ours {
 			// Only one task takes a former task's entries, since nothing else would keep two from both doing so.
-			if index, _ := strconv.Atoi(suffix); index < c.tasks || c.name != c.prefix+strconv.Itoa(index%c.tasks) {
+			if index, _ := strconv.Atoi(suffix); index < c.tasks || index%c.tasks != c.index {
 				continue
 			}
 			idle = 0
@@ -147,7 +140,7 @@ func (c *consumer) claim(ctx context.Context, owner string, idle time.Duration) 
 			}
 			return err
 		}
-		claim := redis.XClaimArgs{Stream: c.stream, Group: c.group, Consumer: c.name, MinIdle: idle, Messages: ids}
+		claim := redis.XClaimArgs{Stream: c.stream, Group: c.group, Consumer: c.consumer, MinIdle: idle, Messages: ids}
 		if err := c.server.XClaimJustID(ctx, &claim).Err(); err != nil {
 			return err
 		}
@@ -156,16 +149,16 @@ func (c *consumer) claim(ctx context.Context, owner string, idle time.Duration) 
 
 func (c *consumer) commit(ctx context.Context, p position) error {
 	const idsPerCommand = 4096
-	c.mutex.Lock()
+	c.heldMutex.Lock()
 	settled := c.held[:p.Count-c.acked]
-	c.mutex.Unlock()
+	c.heldMutex.Unlock()
 	for ids := range slices.Chunk(settled, idsPerCommand) {
 		if err := c.server.XAck(ctx, c.stream, c.group, ids...).Err(); err != nil {
 			return err
 		}
-		c.mutex.Lock()
+		c.heldMutex.Lock()
 		c.held, c.acked = c.held[len(ids):], c.acked+len(ids)
-		c.mutex.Unlock()
+		c.heldMutex.Unlock()
 	}
-	return nil
+	return saveTally(ctx, c.server, c.stream, c.group, c.index, c.reached())
 }

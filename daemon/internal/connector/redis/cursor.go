@@ -1,8 +1,8 @@
 package redis
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -16,87 +16,85 @@ const beginning = "0-0"
 // cursor reads a stream in order, so that one id says exactly what has been read, as exactly-once
 // needs. A group, if there is one, only follows it.
 type cursor struct {
-	server        *server
-	stream, group string
-	after         string
+	reader
+	follower string
 }
 
-// openCursor also returns where it starts. Only the first task has one.
-func openCursor(ctx context.Context, server *server, task *component.Task, with component.Options) (source, string, error) {
+// openCursor returns nil for all but the first task.
+func openCursor(ctx context.Context, server *server, task *component.Task, with component.Options, out component.Reporter) (source, error) {
 	if task.Index > 0 {
-		return nil, "", nil
+		return nil, nil
 	}
-	c := &cursor{server: server, stream: with.Text(stream), group: with.Text("group")}
+	c := &cursor{reader: reader{server: server, out: out, stream: with.Text(stream), tally: tally{after: beginning, passed: unknown}}, follower: with.Text("group")}
 	last, err := server.XRevRangeN(ctx, c.stream, "+", "-", 1).Result() // which also shows a key of the wrong type
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	if c.after = beginning; with.Text("start") == "latest" && len(last) > 0 {
-		c.after = last[0].ID
+	if with.Text("start") == "latest" && len(last) > 0 {
+		c.tally.after = last[0].ID
 	}
-	var saved position
+	saved := position{Passed: unknown}
 	if len(task.Positions) > 0 {
 		if err := formats.RedisPosition.ReadPosition(task.Positions[0], &saved); err != nil {
-			return nil, "", err
+			return nil, err
 		}
 	}
 	if saved.Stream == c.stream && saved.After != "" {
-		c.after = saved.After
-	} else if c.group != "" {
-		err = c.startFromGroup(ctx)
+		c.tally = tally{after: saved.After, passed: saved.Passed}
+	} else if c.follower != "" {
+		after, err := c.groupStart(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if c.tally, err = savedTally(ctx, server, c.stream, c.follower, after); err != nil {
+			return nil, err
+		}
 	}
-	return c, c.after, err
+	return c, c.open(ctx, task)
 }
 
-// startFromGroup starts before the group's first entry that is not acknowledged.
-func (c *cursor) startFromGroup(ctx context.Context) error {
-	if err := createGroup(ctx, c.server, c.stream, c.group, c.after); err != nil {
-		return err
+// groupStart returns an id just before the group's first entry that is not acknowledged.
+func (c *cursor) groupStart(ctx context.Context) (string, error) {
+	if err := createGroup(ctx, c.server, c.stream, c.follower, c.tally.after); err != nil {
+		return "", err
 	}
-	groups, err := c.server.XInfoGroups(ctx, c.stream).Result()
-	at := slices.IndexFunc(groups, func(group redis.XInfoGroup) bool { return group.Name == c.group })
-	if err != nil || at < 0 {
-		return err
+	group, err := describeGroup(ctx, c.server, c.stream, c.follower)
+	if err != nil || group.Pending == 0 {
+		return cmp.Or(group.LastDeliveredID, c.tally.after), err
 	}
-	if c.after = groups[at].LastDeliveredID; groups[at].Pending == 0 {
-		return nil
-	}
-	pending, err := c.server.XPending(ctx, c.stream, c.group).Result()
+	pending, err := c.server.XPending(ctx, c.stream, c.follower).Result()
 	if err != nil {
-		return err
+		return "", err
 	}
 	before, err := c.server.XRevRangeN(ctx, c.stream, "("+pending.Lower, "-", 1).Result()
-	if c.after = beginning; len(before) > 0 {
-		c.after = before[0].ID
+	if len(before) == 0 {
+		return beginning, err
 	}
-	return err
+	return before[0].ID, nil
 }
 
-func (c *cursor) read(ctx context.Context) ([]redis.XMessage, error) {
-	entries, err := entriesOf(c.server.XRead(ctx, &redis.XReadArgs{Streams: []string{c.stream, c.after}, Count: entriesPerRead, Block: readWait}))
-	if len(entries) > 0 {
-		c.after = entries[len(entries)-1].ID
-	}
-	return entries, err
-}
+func (c *cursor) read(ctx context.Context) ([]redis.XMessage, error) { return c.take(ctx) }
 
 // commit moves the group up to the position, and clears what earlier consumers left pending before it.
 func (c *cursor) commit(ctx context.Context, p position) error {
-	if c.group == "" {
+	if c.follower == "" {
 		return nil
 	}
-	if err := createGroup(ctx, c.server, c.stream, c.group, p.After); err != nil {
+	if err := createGroup(ctx, c.server, c.stream, c.follower, p.After); err != nil {
 		return err
 	}
-	if err := c.server.XGroupSetID(ctx, c.stream, c.group, p.After).Err(); err != nil {
+	if err := c.server.XGroupSetID(ctx, c.stream, c.follower, p.After).Err(); err != nil {
+		return err
+	}
+	if err := saveTally(ctx, c.server, c.stream, c.follower, 0, tally{after: p.After, passed: p.Passed}); err != nil {
 		return err
 	}
 	for {
-		ids, err := pendingIDs(ctx, c.server, redis.XPendingExtArgs{Stream: c.stream, Group: c.group, End: p.After})
+		ids, err := pendingIDs(ctx, c.server, redis.XPendingExtArgs{Stream: c.stream, Group: c.follower, End: p.After})
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		if err := c.server.XAck(ctx, c.stream, c.group, ids...).Err(); err != nil {
+		if err := c.server.XAck(ctx, c.stream, c.follower, ids...).Err(); err != nil {
 			return err
 		}
 	}

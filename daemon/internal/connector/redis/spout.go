@@ -28,6 +28,8 @@ type position struct {
 	Stream string `json:"stream"`
 	// After is the id of the last entry that a [cursor] gave.
 	After string `json:"after,omitempty"`
+	// Passed is that of the cursor's [tally] at After.
+	Passed int64 `json:"passed"`
 	// Count is how many entries a [consumer] has given in this life.
 	Count int `json:"count,omitempty"`
 }
@@ -39,8 +41,15 @@ func (p *position) Valid() bool { return p.Stream != "" }
 type source interface {
 	// read returns the next entries, or none after a short wait.
 	read(ctx context.Context) ([]redis.XMessage, error)
-	// commit may run beside read.
+	// reached and commit may run beside read.
+	reached() tally
 	commit(ctx context.Context, p position) error
+}
+
+// arrival is entries, and how many the [tally] has passed after the last of them.
+type arrival struct {
+	entries []redis.XMessage
+	passed  int64
 }
 
 // spout reads ahead in a goroutine, so that an outage never holds up a turn.
@@ -59,8 +68,8 @@ type spout struct {
 	id       []byte
 	metadata [][]byte
 
-	arrivals    chan []redis.XMessage
-	arrived     []redis.XMessage
+	arrivals    chan arrival
+	arrived     arrival
 	reader      sync.WaitGroup
 	stopReading context.CancelFunc
 }
@@ -75,13 +84,17 @@ func (s *spout) Open(ctx context.Context, task *component.Task, out component.Sp
 	if s.byCursor = task.ExactlyOnce || s.with.Text("group") == ""; !s.byCursor {
 		s.source, err = openConsumer(ctx, s.server, task, s.with, out)
 	} else {
-		s.source, s.position.After, err = openCursor(ctx, s.server, task, s.with)
+		s.source, err = openCursor(ctx, s.server, task, s.with, out)
 	}
 	if err != nil {
 		s.server.disconnect()
 		return traits, s.server.explain(fmt.Errorf("the stream %s: %w", s.position.Stream, err))
 	}
-	s.arrivals = make(chan []redis.XMessage)
+	if s.byCursor && s.source != nil {
+		start := s.source.reached()
+		s.position.After, s.arrived.passed = start.after, start.passed
+	}
+	s.arrivals = make(chan arrival)
 	s.Committer = remote.StartCommitter(ctx, out, s.commit)
 	return component.SpoutTraits{Resumable: true}, nil
 }
@@ -98,6 +111,7 @@ func (s *spout) SetActive(active bool) error {
 func (s *spout) readAhead(ctx context.Context) {
 	for ctx.Err() == nil {
 		var entries []redis.XMessage
+		before := s.source.reached().passed
 		err := remote.Retry(ctx, s.out, func() (err error) {
 			entries, err = s.source.read(ctx)
 			return s.server.explain(err)
@@ -106,9 +120,9 @@ func (s *spout) readAhead(ctx context.Context) {
 			s.out.Crash(err)
 			return
 		}
-		if len(entries) > 0 {
+		if passed := s.source.reached().passed; len(entries) > 0 || passed != before {
 			select {
-			case s.arrivals <- entries:
+			case s.arrivals <- arrival{entries, passed}:
 			case <-ctx.Done():
 			}
 		}
@@ -127,7 +141,7 @@ func entriesOf(reply *redis.XStreamSliceCmd) ([]redis.XMessage, error) {
 }
 
 func (s *spout) Next(request component.Request) (ended bool, err error) {
-	if request.Max > 0 && len(s.arrived) == 0 {
+	if request.Max > 0 && len(s.arrived.entries) == 0 {
 		component.Idle(s.out, true)
 		select {
 		case s.arrived = <-s.arrivals:
@@ -136,8 +150,8 @@ func (s *spout) Next(request component.Request) (ended bool, err error) {
 		}
 		component.Idle(s.out, false)
 	}
-	for ; len(s.arrived) > 0 && !s.turn.Full(request); s.arrived = s.arrived[1:] {
-		entry := s.arrived[0]
+	for ; len(s.arrived.entries) > 0 && !s.turn.Full(request); s.arrived.entries = s.arrived.entries[1:] {
+		entry := s.arrived.entries[0]
 		if entry.Values == nil {
 			s.out.Error(fmt.Errorf("the entry %s was deleted from the stream %s before it was settled", entry.ID, s.position.Stream))
 		} else if err := s.add(entry); err != nil {
@@ -198,6 +212,9 @@ func rawEntry(entry redis.XMessage) (raw []byte) {
 }
 
 func (s *spout) Position() (component.Position, error) {
+	if s.position.Passed = s.arrived.passed; s.position.Passed != unknown {
+		s.position.Passed -= int64(len(s.arrived.entries))
+	}
 	return formats.RedisPosition.Marshal(s.position)
 }
 
