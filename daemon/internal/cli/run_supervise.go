@@ -39,7 +39,6 @@ func supervise(stop, force context.Context, w *worker.Worker, limits runLimits, 
 			return err
 		case <-interrupted:
 			interrupted = nil
-			log.Info("draining; interrupt again to stop at once")
 			switch {
 			case started.IsZero():
 				w.Stop()
@@ -48,6 +47,7 @@ func supervise(stop, force context.Context, w *worker.Worker, limits runLimits, 
 			default:
 				w.EndInput()
 			}
+			log.Info("draining; interrupt again to stop at once")
 		case <-w.Changed():
 		case <-time.After(pause):
 		}
