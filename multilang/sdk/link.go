@@ -70,10 +70,13 @@ func (l *link) listen(concurrency int) <-chan *call {
 			case err != nil:
 				l.hangUp(err)
 				return
-			case next.Command == "task_ids":
+			case next.Command != "task_ids":
+				calls <- next
+			case len(l.answers) == 0:
 				l.answers <- next.Tasks
 			default:
-				calls <- next
+				l.hangUp(errors.New("the worker sent task ids that were not asked for"))
+				return
 			}
 		}
 	}()
@@ -85,7 +88,13 @@ func (l *link) read() (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	next := &call{singles: frame.Tuples.Width() == 1 && frame.Tuples.Check([]string{"value"}) == nil}
+	odd := frame.Tuples.Check(make([]string, frame.Tuples.Width()))
+	for i := range odd {
+		if tuple := frame.Tuples.At(i); !json.Valid(tuple) || tuple[0] != '[' {
+			return nil, fmt.Errorf("bad message from the worker: %.100q is not a tuple", tuple)
+		}
+	}
+	next := &call{singles: frame.Tuples.Width() == 1 && odd == nil}
 	next.tuples.AppendRange(&frame.Tuples, 0, frame.Tuples.Len()) // the reader reuses its frame
 	if err := json.Unmarshal(frame.Envelope, next); err != nil {
 		return nil, fmt.Errorf("bad message from the worker: %w", err)
@@ -125,8 +134,10 @@ func (l *link) ask(write func()) []int {
 	write()
 	select {
 	case tasks := <-l.answers:
-		return tasks[0]
+		if len(tasks) > 0 {
+			return tasks[0]
+		}
 	case <-l.ctx.Done():
-		return nil
 	}
+	return nil
 }

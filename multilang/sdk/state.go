@@ -202,7 +202,9 @@ func (s *stateCopy) set(e *entry, value any) {
 func (s *stateCopy) apply(tuples *component.Tuples) {
 	var values [][]byte
 	for i := range tuples.Len() {
-		values = tuples.At(i).Values(values[:0])
+		if values = tuples.At(i).Values(values[:0]); len(values) == 0 {
+			continue
+		}
 		if key := string(component.Canonical(values[0])); len(values) > 1 {
 			s.entries[key] = &entry{key: key, value: bytes.Clone(values[1])}
 		} else {

@@ -139,6 +139,9 @@ func greet(l *link, role string) (*Task, error) {
 	if offer.Role != role {
 		return nil, fmt.Errorf("this program is a %s, but the topology lists it as a %s", role, offer.Role)
 	}
+	if offer.Concurrency > math.MaxInt16 || offer.Concurrency > 1 && offer.State {
+		return nil, fmt.Errorf("bad handshake: this component cannot take %d calls at once", offer.Concurrency)
+	}
 	task := &Task{
 		ID: hello.Context.TaskID, Component: hello.Context.ComponentID, Conf: hello.Conf, Topology: hello.Context,
 		link: l, concurrency: max(offer.Concurrency, 1), progressEvery: time.Duration(offer.ProgressMS) * time.Millisecond,
