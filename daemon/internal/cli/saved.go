@@ -82,7 +82,7 @@ func (d runData) State(ctx context.Context, name string, query store.StateQuery)
 }
 
 func (d runData) Letters(ctx context.Context, name string, after api.LetterID, limit int) (api.Letters, error) {
-	page, err := d.db.Letters(ctx, name, store.LetterQuery{After: after.Number, Limit: limit})
+	page, err := d.db.Letters(ctx, name, store.LetterQuery{After: after.Number, Limit: limit, Uncounted: limit == 0})
 	letters := api.Letters{Total: page.Total}
 	letters.Add("", page)
 	return letters, err

@@ -31,7 +31,7 @@ func (p place) RemoveLetters(ctx context.Context, topology string, query store.L
 	return count, err
 }
 
-// listLetters goes through the places in order, and asks each for at least its total.
+// listLetters goes through the places in order, and asks each for at least one letter.
 func listLetters(m *monitor, r *http.Request) (any, error) {
 	home, err := m.homeOf(r)
 	if err != nil {
@@ -49,7 +49,7 @@ func listLetters(m *monitor, r *http.Request) (any, error) {
 	}
 	list := api.Letters{Letters: []api.Letter{}}
 	for _, p := range m.placesOf(home, home.Files) {
-		query := store.LetterQuery{Limit: limit}
+		query := store.LetterQuery{Limit: limit, Uncounted: limit == 0}
 		if p.machine == after.Machine {
 			query.After = after.Number
 		}
@@ -63,7 +63,7 @@ func listLetters(m *monitor, r *http.Request) (any, error) {
 		}
 		if list.Total += page.Total; !counting {
 			list.Add(p.machine, page)
-		} else if p.machine > after.Machine && page.Total > 0 {
+		} else if p.machine > after.Machine && len(page.Letters) > 0 {
 			list.More = true
 		}
 	}

@@ -65,6 +65,8 @@ type LetterQuery struct {
 	Queued bool `json:"queued,omitempty"`
 	// Limit makes a page shorter.
 	Limit int `json:"limit,omitempty"`
+	// Uncounted leaves the page's Total zero. Counting reads every letter, so a walk over all pages must set it.
+	Uncounted bool `json:"uncounted,omitempty"`
 }
 
 // LetterPage is the first letters of a query.
@@ -96,7 +98,9 @@ func (q LetterQuery) where(topology string) (clause string, args []any) {
 func (db *DB) Letters(ctx context.Context, topology string, query LetterQuery) (page LetterPage, err error) {
 	err = db.read(ctx, func(t *tx) {
 		t.one(`SELECT last_letter FROM rainband_topologies WHERE name = ?`, list(topology), &page.Last)
-		t.one(`SELECT count(*) FROM rainband_letters WHERE topology = ?`, list(topology), &page.Total)
+		if !query.Uncounted {
+			t.one(`SELECT count(*) FROM rainband_letters WHERE topology = ?`, list(topology), &page.Total)
+		}
 		var number, size, total int64
 		limit := min(cmp.Or(query.Limit, maxPageLetters), maxPageLetters)
 		where, args := query.where(topology)
@@ -125,7 +129,7 @@ func (db *DB) Letters(ctx context.Context, topology string, query LetterQuery) (
 // LetterKeys returns the set of [deadletter.Letter.Key] of a topology's letters.
 func (db *DB) LetterKeys(ctx context.Context, topology string) (map[string]bool, error) {
 	keys := map[string]bool{}
-	for query := (LetterQuery{}); ; {
+	for query := (LetterQuery{Uncounted: true}); ; {
 		page, err := db.Letters(ctx, topology, query)
 		for i := range page.Letters {
 			if query.After = page.Letters[i].Number; page.Letters[i].Key != "" {

@@ -52,7 +52,7 @@ type Replayed struct {
 // Letters that come meanwhile, as when one fails again, are left. When ctx ends, the page in hand is finished.
 func Replay(ctx context.Context, box LetterBox, topology string, query LetterQuery, send Sender) (Replayed, error) {
 	result := Replayed{Refusals: map[int64]string{}}
-	for {
+	for query.Uncounted = true; ; {
 		page, err := box.Letters(ctx, topology, query)
 		if err != nil || len(page.Letters) == 0 {
 			return result, err

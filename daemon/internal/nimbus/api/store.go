@@ -119,7 +119,8 @@ func (c *Client) State(ctx context.Context, name string, query store.StateQuery)
 	return c.do(ctx, call{method: http.MethodGet, target: topologyPath(name) + "/state?" + values.Encode(), slow: true})
 }
 
-// Letters returns the page after a letter, or the first if its id is zero. A limit of zero is as many as fit.
+// Letters returns the page after a letter, or the first if its id is zero. A limit of zero is as many as fit,
+// and no total.
 func (c *Client) Letters(ctx context.Context, name string, after LetterID, limit int) (Letters, error) {
 	values := url.Values{"limit": {strconv.Itoa(limit)}}
 	if after.Number != 0 {
