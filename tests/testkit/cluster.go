@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,13 @@ import (
 
 	"rainband/tests/proctree"
 )
+
+// ShortSession is the setting for a test that waits for a daemon's session to end. A daemon still keeps its session
+// through a stall of three seconds, since it pings every two and gives up on its connection after four.
+const ShortSession = "storm.zookeeper.session.timeout: 6000"
+
+// QuickFailover is the settings with which the tasks of a lost machine move soon.
+const QuickFailover = ShortSession + "\nnimbus.supervisor.timeout.secs: 1"
 
 // Cluster is a real ZooKeeper, a Nimbus and supervisors on free loopback ports, which last until the test ends.
 type Cluster struct {
@@ -35,8 +43,9 @@ type Daemon struct {
 	Port  int
 	Slots []int
 
-	command, ready string
-	lives          []*Process
+	cluster *Cluster
+	command string
+	lives   []*Process
 }
 
 // StartCluster starts ZooKeeper, a Nimbus, and supervisors with two slots each. Each setting is a line
@@ -45,11 +54,10 @@ func StartCluster(tb testing.TB, supervisors int, settings ...string) *Cluster {
 	tb.Helper()
 	c := &Cluster{tb: tb, ZooKeeper: StartZooKeeper(tb)}
 	port := FreePort(tb)
-	c.settings = fmt.Sprintf("storm.zookeeper.servers: [%q]\nnimbus.seeds: [\"127.0.0.1:%d\"]\n%s\n",
-		c.ZooKeeper.Addr, port, strings.Join(settings, "\n"))
+	c.settings = fmt.Sprintf("storm.zookeeper.servers: [%q]\nstorm.zookeeper.connection.timeout: %d\nnimbus.seeds: [\"127.0.0.1:%d\"]\n%s\n",
+		c.ZooKeeper.Addr, Patience.Milliseconds(), port, strings.Join(settings, "\n"))
 	c.Nimbus = c.newNimbus(port)
 	c.Nimbus.Start()
-	c.Nimbus.WaitForOutput("Nimbus is leading")
 	credential, err := os.ReadFile(credentialPath(c.Nimbus.Machine))
 	check(tb, err)
 	c.credential = string(credential)
@@ -80,12 +88,12 @@ func (c *Cluster) NewNimbus() *Daemon { return c.newNimbus(FreePort(c.tb)) }
 
 func (c *Cluster) newNimbus(port int) *Daemon {
 	machine := c.Join(NewProject(c.tb, nil), fmt.Sprint("nimbus.port: ", port))
-	return &Daemon{Machine: machine, Port: port, command: "nimbus", ready: "Nimbus is listening"}
+	return &Daemon{Machine: machine, Port: port, cluster: c, command: "nimbus"}
 }
 
 // NewSupervisor prepares a supervisor with settings of its own, for the caller to Start.
 func (c *Cluster) NewSupervisor(slots int, settings ...string) *Daemon {
-	d := &Daemon{Port: FreePort(c.tb), command: "supervisor", ready: "supervisor started"}
+	d := &Daemon{Port: FreePort(c.tb), cluster: c, command: "supervisor"}
 	var ports []string
 	for i := range slots {
 		d.Slots = append(d.Slots, FreePort(c.tb))
@@ -97,21 +105,42 @@ func (c *Cluster) NewSupervisor(slots int, settings ...string) *Daemon {
 	return d
 }
 
-// AddSupervisor starts a supervisor with settings of its own, and waits until it is in ZooKeeper.
+// AddSupervisor starts a supervisor with settings of its own, and waits until the first Nimbus, if that runs, knows of it.
 func (c *Cluster) AddSupervisor(slots int, settings ...string) *Daemon {
 	c.tb.Helper()
 	d := c.NewSupervisor(slots, settings...)
 	d.Start()
-	d.WaitForOutput("joined the cluster")
+	d.WaitFor("Nimbus to list the supervisor", func() bool {
+		return c.Nimbus.Exited() || strings.Contains(d.Machine.Run("status", "--json").Stdout, fmt.Sprintf(`:%d"`, d.Port))
+	})
 	return d
 }
 
-// Start starts the daemon, for the first time or after its end, and waits until it serves.
+// StartDev starts a one-machine cluster, and waits until it has a leader and a supervisor.
+func (p *Project) StartDev(flags ...string) *Process {
+	p.tb.Helper()
+	dev := p.Start(append([]string{"dev"}, flags...)...)
+	dev.WaitForOutput("Nimbus is leading")
+	dev.WaitForOutput("joined the cluster")
+	return dev
+}
+
+var hasRole = regexp.MustCompile(`Nimbus is (leading|standing by)`)
+
+// Start starts the daemon, for the first time or after its end, and waits until it takes part in the cluster.
+// Without ZooKeeper, a supervisor only has to serve.
 func (d *Daemon) Start(flags ...string) {
 	d.Machine.tb.Helper()
 	d.Process = d.Machine.Start(append([]string{d.command}, flags...)...)
 	d.lives = append(d.lives, d.Process)
-	d.WaitForOutput(d.ready)
+	switch {
+	case d.command == "nimbus":
+		d.WaitFor("Nimbus to lead or stand by", func() bool { return hasRole.MatchString(d.Stderr()) })
+	case d.cluster.ZooKeeper.Exited():
+		d.WaitForOutput("supervisor started")
+	default:
+		d.WaitForOutput("joined the cluster")
+	}
 }
 
 // Dir returns a path in the daemon's own folder.

@@ -31,7 +31,7 @@ transaction.state.log.min.isr=1
 transaction.state.log.num.partitions=1
 log.cleaner.enable=false
 broker.heartbeat.interval.ms=500
-broker.session.timeout.ms=4000
+broker.session.timeout.ms=120000
 `
 
 // Kafka is a real broker, its own KRaft controller, on free loopback ports.
@@ -54,14 +54,19 @@ func StartKafka(tb testing.TB) *Kafka {
 	login := fmt.Sprintf("=[name=%s,password=%s]", KafkaUser, KafkaPassword)
 	k.java("kafka.tools.StorageTool", "format", "--config", "server.properties", "--cluster-id", "cmFpbmJhbmQtdGVzdGluZw",
 		"--add-scram", "SCRAM-SHA-256"+login, "--add-scram", "SCRAM-SHA-512"+login).Wait().WantStatus(0)
-	k.Start()
+	k.start()
 	return k
 }
 
 // Start starts a killed broker again, with its data, and waits until it serves.
 func (k *Kafka) Start() {
 	k.project.tb.Helper()
-	k.Process = k.java("kafka.Kafka", "server.properties")
+	k.start("--override", "broker.session.timeout.ms=4000") // It has to wait for its last life's session to end.
+}
+
+func (k *Kafka) start(flags ...string) {
+	k.project.tb.Helper()
+	k.Process = k.java(append([]string{"kafka.Kafka", "server.properties"}, flags...)...)
 	k.WaitForOutput("Kafka Server started")
 }
 

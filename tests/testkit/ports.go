@@ -1,9 +1,9 @@
 package testkit
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"os"
 	"path/filepath"
 	"sync"
@@ -35,12 +35,19 @@ func FreePort(tb testing.TB) int {
 		if err = syscall.FcntlFlock(ledger.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK, Start: int64(port), Len: 1}); err != nil {
 			continue
 		}
-		var listener net.Listener
-		if listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); err == nil {
-			check(tb, listener.Close())
+		if err = withoutForks(func() error { return tryBinding(port) }); err == nil {
 			return port
 		}
 	}
 	tb.Fatalf("found no free port: %v", err)
 	return 0
+}
+
+// tryBinding avoids package net, which takes the fork lock itself on macOS.
+func tryBinding(port int) error {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}), syscall.Close(socket))
 }

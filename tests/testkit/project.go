@@ -3,6 +3,7 @@ package testkit
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -49,7 +50,7 @@ func NewProject(tb testing.TB, files map[string]string) *Project {
 func CopyProject(tb testing.TB, dir string) *Project {
 	tb.Helper()
 	p := NewProject(tb, nil)
-	check(tb, os.CopyFS(p.Dir, os.DirFS(dir)))
+	check(tb, withoutForks(func() error { return os.CopyFS(p.Dir, os.DirFS(dir)) }))
 	return p
 }
 
@@ -71,7 +72,8 @@ var sharedEnv = sync.OnceValues(func() ([]string, error) {
 	for name, value := range settings {
 		env = append(env, name+"="+value)
 	}
-	return env, nil
+	// Without this, go starts a process that outlives it and writes in the home folder, perhaps as that is being removed.
+	return append(env, "GO_TELEMETRY_CHILD=2"), nil
 })
 
 // Path returns the absolute path of a file in the project.
@@ -87,7 +89,29 @@ func (p *Project) Write(name, content string) {
 		mode = 0o755
 	}
 	check(p.tb, os.MkdirAll(filepath.Dir(p.Path(name)), 0o750))
-	check(p.tb, os.WriteFile(p.Path(name), []byte(content), mode))
+	write := func() error { return os.WriteFile(p.Path(name), []byte(content), mode) }
+	if mode&0o100 != 0 {
+		check(p.tb, withoutForks(write))
+	} else {
+		check(p.tb, write())
+	}
+}
+
+// Append adds to a file, which whoever follows it never sees shorter.
+func (p *Project) Append(name, content string) {
+	p.tb.Helper()
+	file, err := os.OpenFile(p.Path(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	check(p.tb, err)
+	_, err = file.WriteString(content)
+	check(p.tb, errors.Join(err, file.Close()))
+}
+
+// withoutForks keeps parallel tests from starting commands during work. Until its exec, a child has a copy of every
+// descriptor, which keeps a closed port taken, and a script that was just written "busy".
+func withoutForks(work func() error) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return work()
 }
 
 // Read returns the content of a file, or "" if it does not exist yet.

@@ -57,6 +57,9 @@ func StartZooKeeper(tb testing.TB, settings ...string) *ZooKeeper {
 	tb.Helper()
 	z := &ZooKeeper{Port: FreePort(tb), project: NewProject(tb, nil)}
 	z.Addr = net.JoinHostPort("127.0.0.1", strconv.Itoa(z.Port))
+	if testing.Testing() { // Pings queue behind a slow disk's syncs, which only a benchmark needs.
+		settings = append([]string{"forceSync=no"}, settings...)
+	}
 	z.project.Write("zoo.cfg", fmt.Sprintf("tickTime=250\nmaxSessionTimeout=20000\ndataDir=%s\nclientPort=%d\n"+
 		"clientPortAddress=127.0.0.1\nadmin.enableServer=false\nmaxClientCnxns=0\n", z.project.Path("data"), z.Port)+
 		strings.Join(settings, "\n"))
