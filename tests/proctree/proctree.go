@@ -72,18 +72,14 @@ func (t *Tree) add(pid int) bool {
 func (t *Tree) Members() ([]Info, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.known) == 0 {
+	if t.forgetEnded(); len(t.known) == 0 {
 		return nil, nil
 	}
 	all, err := List()
 	if err != nil {
 		return nil, err
 	}
-	for pid, handle := range t.known {
-		if handle.Signal(syscall.Signal(0)) != nil {
-			delete(t.known, pid)
-		}
-	}
+	t.forgetEnded()
 	for grew := true; grew; {
 		grew = false
 		for _, process := range all {
@@ -93,6 +89,14 @@ func (t *Tree) Members() ([]Info, error) {
 		}
 	}
 	return slices.DeleteFunc(all, func(process Info) bool { return t.known[process.PID] == nil }), nil
+}
+
+func (t *Tree) forgetEnded() {
+	for pid, handle := range t.known {
+		if handle.Signal(syscall.Signal(0)) != nil {
+			delete(t.known, pid)
+		}
+	}
 }
 
 // Kill ends every member, and returns once none is running.
