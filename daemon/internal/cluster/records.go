@@ -15,7 +15,7 @@ const (
 	Workerbeats Table[Beat]         = "workerbeats"
 	Errors      Table[WorkerErrors] = "errors"
 	Nimbuses    Table[Nimbus]       = "nimbuses"
-	// Killed has the Home and Pins of each name that was killed and not purged.
+	// Killed has the Home, Pins and Outcome of each name that was killed and not purged.
 	Killed Table[Topology] = "killed"
 )
 

@@ -243,7 +243,7 @@ func awaitProgress(m *monitor, r *http.Request) (any, error) {
 		view := m.view()
 		state, err := view.named(r)
 		if err != nil {
-			return nil, err
+			return m.outcomeOfKill(r, err)
 		}
 		progress := progressOf(state, r.PathValue("id"), view.beats)
 		if progress.Done || progress.Stage != r.FormValue("after") {
@@ -257,6 +257,15 @@ func awaitProgress(m *monitor, r *http.Request) (any, error) {
 			return nil, errNotLeading
 		}
 	}
+}
+
+// outcomeOfKill answers for a topology that has been removed, since a slow client may have missed its last stages.
+func (m *monitor) outcomeOfKill(r *http.Request, unknown error) (any, error) {
+	killed, err := cluster.Killed.Get(r.Context(), m.ledger.store, r.PathValue("name"))
+	if err != nil || killed.Outcome.ID != r.PathValue("id") {
+		return nil, unknown
+	}
+	return api.Progress{Done: true, Note: killed.Outcome.Note}, nil
 }
 
 func progressOf(state lifecycle.State, id string, beats map[string]*cluster.Beat) api.Progress {

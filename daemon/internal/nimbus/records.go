@@ -69,7 +69,7 @@ func (l ledger) save(ctx context.Context, old, next lifecycle.State) (wrote bool
 	return true, l.store.Commit(ctx, ops...)
 }
 
-// bequeath returns the operation that keeps what the next topology of a name will need.
+// bequeath returns the operation that keeps what the next topology of a name will need, and how the kill ended.
 func (l ledger) bequeath(ctx context.Context, removed lifecycle.State) (cluster.Op, error) {
 	kind := cluster.Set
 	if _, err := cluster.Killed.Get(ctx, l.store, removed.Name()); errors.Is(err, cluster.ErrNotFound) {
@@ -77,7 +77,9 @@ func (l ledger) bequeath(ctx context.Context, removed lifecycle.State) (cluster.
 	} else if err != nil {
 		return cluster.Op{}, err
 	}
-	return cluster.Killed.Op(kind, removed.Name(), &cluster.Topology{Home: removed.Topology.Home, Pins: removed.Topology.Pins})
+	return cluster.Killed.Op(kind, removed.Name(), &cluster.Topology{
+		Home: removed.Topology.Home, Pins: removed.Topology.Pins, Outcome: removed.Topology.Outcome,
+	})
 }
 
 // sweepBeats deletes the beats of workers that no assignment has.
