@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	reportTimeout   = 4 * time.Second
+	reportTimeout   = 5 * time.Second
 	reportsInFlight = 128
 )
 

@@ -1,6 +1,7 @@
 package nimbus
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -16,16 +17,25 @@ func (m *monitor) checkTotals(ctx context.Context, state lifecycle.State, reques
 	if !splits || request.SplitTotals || state.Assignment.Phase != cluster.Running || state.Knows(request.ID) {
 		return nil
 	}
-	for _, report := range m.reports(ctx, state) {
-		if report.Status == nil {
-			continue // if it is lost, so are its totals, and the topology fails
-		}
-		for i := range report.Status.Tasks {
-			if task := &report.Status.Tasks[i]; task.KeepsTotals {
-				return refuse(http.StatusConflict, "bolt %s keeps totals for `finish` in memory, so it would give out those of the input so far "+
-					"and start again from nothing; to accept that, add --split-totals. `state: true` carries totals over", task.Component)
-			}
+	reports := m.reports(ctx, state)
+	for _, w := range state.Assignment.Workers {
+		if bolt := boltWithTotals(reports[w.ID], m.view().beats[w.ID]); bolt != "" {
+			return refuse(http.StatusConflict, "bolt %s keeps totals for `finish` in memory, so it would give out those of the input so far "+
+				"and start again from nothing; to accept that, add --split-totals. `state: true` carries totals over", bolt)
 		}
 	}
 	return nil
+}
+
+// boltWithTotals goes by the beat of a worker that does not answer, which may be merely slow.
+func boltWithTotals(report cluster.Report, beat *cluster.Beat) string {
+	if report.Status == nil {
+		return cmp.Or(beat, &cluster.Beat{}).KeepsTotals
+	}
+	for i := range report.Status.Tasks {
+		if task := &report.Status.Tasks[i]; task.KeepsTotals {
+			return task.Component
+		}
+	}
+	return ""
 }

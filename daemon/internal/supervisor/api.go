@@ -18,8 +18,8 @@ import (
 	"rainband/daemon/internal/supervisor/workerproc"
 )
 
-// statusTimeout is how long a report waits for a worker.
-const statusTimeout = 2 * time.Second
+// statusTimeout is how long a report waits for a worker. Nimbus waits a little longer for the report.
+const statusTimeout = 4 * time.Second
 
 func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	routes := http.NewServeMux()
