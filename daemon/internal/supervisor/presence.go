@@ -23,9 +23,9 @@ func (s *supervisor) describe(listener net.Listener) (*cluster.Supervisor, error
 // refuseTwin catches a folder that was copied from another machine along with the credential. Two
 // supervisors with one id would both run its workers.
 func (s *supervisor) refuseTwin(ctx context.Context, record *cluster.Supervisor) error {
-	ctx, cancel := context.WithTimeout(ctx, patienceForStore)
+	connecting, cancel := context.WithTimeout(ctx, patienceForStore)
 	defer cancel()
-	_, err := s.Store.Connected(ctx)
+	_, err := s.Store.Connected(connecting)
 	if errors.Is(err, cluster.ErrDenied) {
 		return err
 	}
