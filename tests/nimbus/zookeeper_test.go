@@ -46,14 +46,14 @@ func TestZooKeeperOverMutualTLS(t *testing.T) {
 		fmt.Sprint("secureClientPort=", securePort), "secureClientPortAddress=127.0.0.1",
 		"ssl.keyStore.location="+keys, "ssl.trustStore.location="+keys)
 	m.configure(fmt.Sprint("nimbus.port: ", port), "storm.zookeeper.servers: [127.0.0.1]", fmt.Sprint("storm.zookeeper.port: ", securePort),
-		"storm.zookeeper.ssl.enable: true", "storm.zookeeper.ssl.truststore.path: "+keys, "storm.zookeeper.ssl.keystore.path: "+keys)
+		"storm.zookeeper.ssl.enable: true", "storm.zookeeper.ssl.truststore.path: "+keys, "storm.zookeeper.ssl.keystore.path: "+keys,
+		"storm.zookeeper.connection.timeout: 600000")
 
-	nimbus := m.Start("nimbus", "-c", "storm.zookeeper.connection.timeout=60000")
+	nimbus := m.Start("nimbus")
 	nimbus.WaitForOutput("Nimbus is leading")
 	m.wantList()
 	nimbus.Interrupt()
-	m.Run("nimbus", "-c", "storm.zookeeper.ssl.truststore.path=other.pem", "-c", "storm.zookeeper.connection.timeout=3000").
-		WantStatus(1).WantStderr("unknown authority")
+	m.Run("nimbus", "-c", "storm.zookeeper.ssl.truststore.path=other.pem").WantStatus(1).WantStderr("unknown authority")
 }
 
 func TestARunningTopologyWritesNothingToZooKeeper(t *testing.T) {
@@ -69,7 +69,8 @@ func TestARunningTopologyWritesNothingToZooKeeper(t *testing.T) {
 		return zxid
 	}
 	before := lastWrite()
-	testkit.WaitFor(t, "100 records", func() bool { return len(m.received()) >= 100 })
+	enough := len(m.received()) + 100
+	testkit.WaitFor(t, "100 records", func() bool { return len(m.received()) >= enough })
 	m.status("numbers")
 	if after := lastWrite(); after != before {
 		t.Errorf("the last write went from %s to %s", before, after)

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"sync"
 	"time"
+
+	"rainband/daemon/internal/cluster"
 )
 
 // handshakeTimeout replaces the library's wait for a server's first answer, which is several session timeouts.
@@ -38,6 +40,11 @@ func (s *store) dial(network, address string, _ time.Duration) (net.Conn, error)
 		dial = (&tls.Dialer{Config: s.TLS}).DialContext
 	}
 	conn, err := dial(ctx, network, address)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); !untrusted {
+		s.distrusted.Store(0)
+	} else if s.distrusted.Add(1) >= int64(len(s.Servers)) { // Waiting will not help.
+		s.setState(nil, fmt.Errorf("%w: ZooKeeper at %s: %w", cluster.ErrUnavailable, address, err))
+	}
 	if err != nil {
 		s.dialFailure.Store(&err)
 		return nil, err

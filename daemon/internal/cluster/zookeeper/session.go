@@ -50,6 +50,8 @@ type store struct {
 	done   chan struct{}
 	// dialFailure is the last one, to explain a Connect that times out.
 	dialFailure atomic.Pointer[error]
+	// distrusted counts the dials in a row that have met an untrusted certificate.
+	distrusted atomic.Int64
 
 	mu      sync.Mutex // guards what follows
 	link    *link      // nil between links
