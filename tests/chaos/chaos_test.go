@@ -117,7 +117,7 @@ func TestTheCheckerCatchesBrokenAckingAndASecondLeader(t *testing.T) {
 	must(t, err)
 	for i := range history {
 		if strings.Contains(strings.Join(history[i].Written, " "), "/assignments/") {
-			history[i].Session++
+			history[i].Session = ^history[i].Session // The next number may be a later session of the leader.
 		}
 	}
 	if _, err := checker.OneLeader(history); !errors.Is(err, checker.ErrTwoLeaders) {

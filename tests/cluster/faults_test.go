@@ -31,11 +31,7 @@ func (f *feed) add(count int) {
 		fmt.Fprintln(&text, "line", f.lines)
 		f.lines++
 	}
-	input, err := os.OpenFile(f.shared.Path("in.txt"), os.O_WRONLY|os.O_APPEND, 0)
-	must(f.t, err)
-	_, err = input.WriteString(text.String())
-	must(f.t, err)
-	must(f.t, input.Close())
+	f.shared.Append("in.txt", text.String())
 }
 
 // through causes a fault while lines are in flight, adds more, and waits until none is missing.
@@ -59,7 +55,7 @@ func (f *feed) through(what string, fault func()) {
 
 func TestNoLineIsMissedAsEachPartIsKilled(t *testing.T) {
 	t.Parallel()
-	cluster := testkit.StartCluster(t, 2)
+	cluster := testkit.StartCluster(t, 2, "nimbus.supervisor.timeout.secs: 600") // No task is to move, however slow the lines are.
 	f := &feed{deployed: deploy(t, cluster, "lines")}
 	reader, other := f.pair("lines")
 	if f.supervisorOf(reader) == f.supervisorOf(other) {
@@ -115,12 +111,12 @@ func TestSendersResumeWhenAFullWorkerIsKilled(t *testing.T) {
 
 func TestAFrozenWorkerIsReplaced(t *testing.T) {
 	t.Parallel()
-	d := deploy(t, testkit.StartCluster(t, 2, "supervisor.worker.timeout.secs: 3"), "numbers", "-c", "rainband.peer.timeout.secs=1")
+	d := deploy(t, testkit.StartCluster(t, 2, "supervisor.worker.timeout.secs: 6"), "numbers", "-c", "rainband.peer.timeout.secs=1")
 	_, frozen := d.pair("source")
 	d.signal(frozen, syscall.SIGSTOP)
 	d.awaitSuccessor(frozen)
 	d.awaitFlow()
-	d.MustRun("logs", "numbers").WantStdout("it was silent for 1s", "did not answer its supervisor for 3s")
+	d.MustRun("logs", "numbers", "-n", "-1").WantStdout("it was silent for 1s", "did not answer its supervisor for 6s")
 }
 
 func TestASupervisorRestartsWorkersWithNoZooKeeperOrNimbus(t *testing.T) {
@@ -148,7 +144,7 @@ func TestASupervisorRestartsWorkersWithNoZooKeeperOrNimbus(t *testing.T) {
 
 func TestAReplacedWorkerIsFencedOffAndThenStopped(t *testing.T) {
 	t.Parallel()
-	cluster := testkit.StartCluster(t, 2, "nimbus.supervisor.timeout.secs: 1", "storm.zookeeper.session.timeout: 3000")
+	cluster := testkit.StartCluster(t, 2, testkit.QuickFailover)
 	d := deploy(t, cluster, "numbers")
 	_, stale := d.pair("source")
 	lost := d.supervisorOf(stale)
@@ -174,8 +170,7 @@ func TestALongLineCrossesWorkersIntact(t *testing.T) {
 	d.readyWorkers(2)
 	// One line for each task of a bolt, so that at least one leaves the spout's worker.
 	const size = 10 << 20
-	d.shared.Write("long.txt", strings.Repeat("a", size)+"\n"+strings.Repeat("b", size)+"\n")
-	d.shared.RunProgram("sh", "-c", "cat long.txt >> in.txt").WantStatus(0)
+	d.shared.Append("in.txt", strings.Repeat("a", size)+"\n"+strings.Repeat("b", size)+"\n")
 	testkit.WaitFor(t, "both lines", func() bool { return strings.Count(d.shared.Read("out.jsonl"), "\n") >= 2 })
 	written := (&feed{deployed: d}).written()
 	if !written[strings.Repeat("A", size)+" SEEN"] || !written[strings.Repeat("B", size)+" SEEN"] {

@@ -12,12 +12,11 @@ import (
 	"rainband/tests/testkit"
 )
 
-func occupy(t *testing.T, port int) net.Listener {
+func occupy(t *testing.T, port int) {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", port))
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	return listener
 }
 
 func TestASupervisorThatCannotStartSaysWhy(t *testing.T) {
@@ -29,10 +28,13 @@ func TestASupervisorThatCannotStartSaysWhy(t *testing.T) {
 	other.Machine.Run("supervisor", "-c", "supervisor.slots.ports=6700,6700").WantStatus(1).WantStderr("supervisor.slots.ports has 6700")
 	other.Machine.Run("supervisor", "-c", fmt.Sprint("storm.zookeeper.servers=127.0.0.1:", other.Slots[0]),
 		"-c", "storm.zookeeper.connection.timeout=200").WantStatus(1).WantStderr("ZooKeeper")
-	taken := occupy(t, other.Port)
-	other.Machine.Run("supervisor").WantStatus(1).WantStderr("address already in use", "supervisor.thrift.port")
-	must(t, taken.Close())
+	other.Machine.Run("supervisor", "-c", fmt.Sprint("supervisor.thrift.port=", cluster.Supervisors[0].Port)).
+		WantStatus(1).WantStderr("address already in use", "supervisor.thrift.port")
 
+	testkit.WaitFor(t, "the last file that an idle supervisor writes", func() bool {
+		_, err := os.Stat(cluster.Supervisors[0].Dir("assignments.json"))
+		return err == nil
+	})
 	must(t, os.RemoveAll(other.Dir()))
 	must(t, os.CopyFS(other.Dir(), os.DirFS(cluster.Supervisors[0].Dir())))
 	other.Machine.Run("supervisor").WantStatus(1).WantStderr("has the same id", "is a copy")
@@ -135,7 +137,6 @@ func TestStopWorkersLeavesNothingRunningAndResumesLater(t *testing.T) {
 	cluster := testkit.StartCluster(t, 0)
 	supervisor := cluster.NewSupervisor(2)
 	supervisor.Start("--stop-workers")
-	supervisor.WaitForOutput("joined the cluster")
 	d := deploy(t, cluster, "numbers")
 	d.awaitFlow()
 	supervisor.Interrupt().WantStatus(0)

@@ -16,7 +16,7 @@ import (
 
 func TestSQLiteStateWaitsForItsMachine(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, startCluster(t, 2, quickFailover...))
+	j := newJob(t, startCluster(t, 2, testkit.QuickFailover))
 	j.send("submit").WantStatus(0)
 	j.feed(100)
 	j.awaitExact()
@@ -88,7 +88,7 @@ func TestAStoreThatIsDownPausesTheTopology(t *testing.T) {
 // With one worker, the stale keeper needs no peer, so only the store stands in its way.
 func TestAFrozenKeeperThatWakesUpChangesNothing(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, startCluster(t, 2, quickFailover...))
+	j := newJob(t, startCluster(t, 2, testkit.QuickFailover))
 	j.usePostgres()
 	j.send("submit", "-c", "topology.workers=1").WantStatus(0)
 	j.feed(100)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,9 +13,6 @@ import (
 
 	"rainband/tests/testkit"
 )
-
-// quickFailover makes the tasks of a lost machine move soon.
-var quickFailover = []string{"nimbus.supervisor.timeout.secs: 1", "storm.zookeeper.session.timeout: 3000"}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -104,14 +100,7 @@ func (j *job) edit(from, to string) {
 	j.Write("topology.yaml", strings.ReplaceAll(text, from, to))
 }
 
-func (j *job) appendInput(text string) {
-	j.t.Helper()
-	input, err := os.OpenFile(j.shared.Path("in.txt"), os.O_WRONLY|os.O_APPEND, 0)
-	must(j.t, err)
-	_, err = input.WriteString(text)
-	must(j.t, err)
-	must(j.t, input.Close())
-}
+func (j *job) appendInput(text string) { j.shared.Append("in.txt", text) }
 
 // feed adds lines of random words to the input, and counts them.
 func (j *job) feed(lines int) {

@@ -10,13 +10,12 @@ import (
 	"rainband/tests/testkit"
 )
 
-const shortSession = "storm.zookeeper.session.timeout: 4000"
-
 func TestAStandbyTakesOverWithTheBundles(t *testing.T) {
 	t.Parallel()
-	m, c := startCluster(t, 1, shortSession)
+	m, c := startCluster(t, 1, testkit.ShortSession)
 	standby, late := startAs("standing by", c.NewNimbus()), c.NewNimbus()
 	m.Setenv("RAINBAND_NIMBUS_SEEDS", fmt.Sprintf("127.0.0.1:%d,127.0.0.1:%d", standby.Port, late.Port))
+	m.awaitNimbuses(2)
 	m.deploy("submit", "first", "-c", "topology.min.replication.count=2").WantStatus(0)
 	if copies := filesIn(standby, "stormdist"); len(copies) != 1 {
 		t.Fatalf("the standby holds %v", copies)
@@ -39,15 +38,14 @@ func TestAStandbyTakesOverWithTheBundles(t *testing.T) {
 		return s.Status == "ACTIVE" && s.Workers[0].Supervisor != s.Workers[1].Supervisor
 	})
 	m.awaitFlow("first")
+	logs.WaitFor("the logs to go on past the failover", func() bool { return strings.Count(logs.Stdout(), "stamping with first") >= 4 })
 	m.killAndWantNoLoss()
-	if followed := logs.Wait().WantStatus(0).Stdout; strings.Count(followed, "stamping with first") < 4 {
-		t.Errorf("the logs stop at the failover:\n%s", followed)
-	}
+	logs.Wait().WantStatus(0)
 }
 
 func TestAFrozenLeaderStandsByWhenItWakes(t *testing.T) {
 	t.Parallel()
-	m, c := startCluster(t, 0, shortSession)
+	m, c := startCluster(t, 0, testkit.ShortSession)
 	standby := startAs("standing by", c.NewNimbus())
 	c.Nimbus.Signal(syscall.SIGSTOP)
 	standby.WaitForOutput("Nimbus is leading")
@@ -59,10 +57,10 @@ func TestAFrozenLeaderStandsByWhenItWakes(t *testing.T) {
 
 func TestASubmitOutlivesALeaderThatFreezesUnderIt(t *testing.T) {
 	t.Parallel()
-	m, c := startCluster(t, 0, shortSession)
+	m, c := startCluster(t, 0, testkit.ShortSession)
 	standby, stuck := c.NewNimbus(), c.NewNimbus()
 	stuck.Start("-c", "storm.zookeeper.session.timeout=20000")
-	stuck.WaitForOutput("Nimbus is standing by")
+	m.awaitNimbuses(2)
 	m.Setenv("RAINBAND_NIMBUS_SEEDS", fmt.Sprintf("127.0.0.1:%d,127.0.0.1:%d", c.Nimbus.Port, standby.Port))
 	stuck.Signal(syscall.SIGSTOP) // The leader spends seconds on copying the bundle to it, with the request open.
 	submit := m.Start(m.deployArgs("submit", "first", "--detach")...)

@@ -68,7 +68,7 @@ func TestDevFollowsTheFileItselfAndNoLogLevelHidesStdout(t *testing.T) {
 	m.MustRun("submit", "--var", "follow=true")
 	m.awaitPrinted(t, "first")
 	m.MustRun("log-level", "echo", "error")
-	m.Write("in.txt", "first\nsecond\n")
+	m.Append("in.txt", "second\n")
 	m.awaitPrinted(t, "second")
 }
 

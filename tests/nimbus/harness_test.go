@@ -38,9 +38,10 @@ func startDev(t *testing.T, settings ...string) (*machine, *testkit.Process) {
 }
 
 func (m *machine) startDev() *testkit.Process {
-	dev := m.Start("dev")
-	dev.WaitForOutput("Nimbus is leading")
-	m.awaitSupervisors(1)
+	dev := m.StartDev()
+	testkit.WaitFor(m.t, "Nimbus to list the supervisor", func() bool {
+		return len(report[struct{ Supervisors []any }](m, "status").Supervisors) == 1
+	})
 	return dev
 }
 
@@ -48,7 +49,6 @@ func (m *machine) startDev() *testkit.Process {
 func startCluster(t *testing.T, supervisors int, settings ...string) (*machine, *testkit.Cluster) {
 	m, c := newMachine(t), testkit.StartCluster(t, supervisors, settings...)
 	c.Join(m.Project)
-	m.awaitSupervisors(supervisors)
 	return m, c
 }
 
@@ -68,10 +68,11 @@ func filesIn(daemon *testkit.Daemon, folder string) (names []string) {
 	return names
 }
 
-func (m *machine) awaitSupervisors(count int) {
+// awaitNimbuses waits until that many are in ZooKeeper, which may be after they have taken their roles.
+func (m *machine) awaitNimbuses(count int) {
 	m.t.Helper()
-	testkit.WaitFor(m.t, fmt.Sprint(count, " supervisors"), func() bool {
-		return len(report[struct{ Supervisors []any }](m, "status").Supervisors) == count
+	testkit.WaitFor(m.t, fmt.Sprint(count, " Nimbuses"), func() bool {
+		return len(report[struct{ Nimbuses []any }](m, "status").Nimbuses) == count
 	})
 }
 

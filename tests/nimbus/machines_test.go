@@ -21,7 +21,7 @@ func TestFromOneMachineToThree(t *testing.T) {
 	logs.WaitForOutput(`stamping with first \x1b[2J`)
 	c.AddSupervisor(2)
 	c.AddSupervisor(2)
-	m.awaitStatus("numbers", "spread over three machines", func(s status) bool {
+	spread := m.awaitStatus("numbers", "spread over three machines", func(s status) bool {
 		supervisors := map[string]bool{}
 		for _, w := range s.Workers {
 			supervisors[w.Supervisor] = true
@@ -30,8 +30,9 @@ func TestFromOneMachineToThree(t *testing.T) {
 	})
 	m.awaitFlow("first")
 
-	all := m.MustRun("logs", "numbers", "stamp", "-n", "-1").Stdout
 	started := regexp.MustCompile(`127\.0\.0\.1:\d+ stamp\[[23]\]: stamping with first`)
+	logs.WaitFor("both tasks of each generation", func() bool { return len(started.FindAllString(logs.Stdout(), -1)) >= 2*spread.Generation })
+	all := m.MustRun("logs", "numbers", "stamp", "-n", "-1").Stdout
 	if count := len(started.FindAllString(all, -1)); count < 4 || strings.Contains(all, "numbers[") {
 		t.Errorf("the logs of two generations of stamp are:\n%s", all)
 	}
@@ -47,13 +48,12 @@ func TestFromOneMachineToThree(t *testing.T) {
 
 func TestASpoolWaitsForItsMachine(t *testing.T) {
 	t.Parallel()
-	m, c := startCluster(t, 1, shortSession, "nimbus.supervisor.timeout.secs: 1")
+	m, c := startCluster(t, 1, testkit.QuickFailover)
 	m.Write("topology.yaml", "name: spooled\nspouts: {ticks: {pipe: 'while echo tick; do sleep 1; done', outputs: [line]}}\n"+
 		"bolts: {show: {use: log, inputs: [ticks]}}\n")
 	m.MustRun("submit")
 	home := m.status("spooled").Workers[0].Supervisor
 	c.AddSupervisor(2)
-	m.awaitSupervisors(2)
 
 	c.Supervisors[0].Destroy()
 	m.awaitStatus("spooled", "wait", func(s status) bool { return s.Status == "WAITING" })

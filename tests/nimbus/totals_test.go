@@ -31,5 +31,6 @@ bolts:
 	testkit.WaitFor(t, "a total from each version", func() bool {
 		return strings.Count(m.MustRun("logs", "totals", "print").Stdout, `{"count":`) == 2
 	})
-	m.MustRun("rebalance", "totals", "-n", "2") // the input has ended, so the totals were whole
+	m.awaitStatus("totals", "end", func(s status) bool { return s.Ended })
+	m.MustRun("rebalance", "totals", "-n", "2") // the totals were whole
 }

@@ -17,19 +17,15 @@ bolts:
   slow: {run: python3 step.py, inputs: [first], outputs: [n, text], config: {sleep: 0.05}}
   last: {run: python3 step.py, inputs: [slow]}
 `)
-	// A loaded machine oversleeps, so the upper bound is waited for.
-	got := s.await("about 50 ms a tuple in the slow bolt", func(got status) bool {
+	// A loaded machine oversleeps and stalls, so the upper bounds are waited for.
+	got := s.await("about 50 ms a tuple in the slow bolt, and far less in the others", func(got status) bool {
 		slow := got.of("slow")
 		return got.Diagnosis.Bottleneck == "slow" && slow.Total.Acked > 20 && slow.Execute.Mean < 0.075 && slow.Queued > 0 &&
-			got.of("first").Blocked > 0.5 && got.of("numbers").Blocked > 0.5
+			got.of("first").Blocked > 0.5 && got.of("numbers").Blocked > 0.5 &&
+			max(got.of("first").Execute.Mean, got.of("last").Execute.Mean) <= slow.Execute.Mean/2
 	})
 	if mean := got.of("slow").Execute.Mean; mean < 0.045 {
 		t.Errorf("a bolt that sleeps for 50 ms is said to take %f s", mean)
-	}
-	for _, id := range []string{"first", "last"} {
-		if other := got.of(id); other.Execute.Mean > got.of("slow").Execute.Mean/2 {
-			t.Errorf("%s is blamed for the slow bolt's time: %+v", id, other)
-		}
 	}
 	words := regexp.MustCompile("slow is the bottleneck: it takes [0-9.]+ms a tuple, .* has [1-9][0-9,]* tuples? queued.\n.*`parallelism` from 1")
 	watch := s.Start("status", "job", "--watch")
@@ -80,7 +76,10 @@ func (s *site) awaitCounted() {
 func TestCountsAreExactAcrossWorkers(t *testing.T) {
 	s := submit(t, counted)
 	s.awaitCounted()
-	got := s.await("the children to be measured", func(got status) bool { return got.of("fork").Total.CPU > 0 && got.of("fork").Memory > 1<<20 })
+	got := s.await("the children to be measured", func(got status) bool {
+		fork := got.of("fork")
+		return fork.Total.CPU > 0 && fork.Memory > 1<<20 && fork.Metrics["seen"] >= 1000
+	})
 	var edges []string
 	for _, edge := range got.Edges {
 		edges = append(edges, fmt.Sprint(edge))
@@ -101,7 +100,7 @@ func TestASpoutThatWaitsForInputIsNotBusy(t *testing.T) {
 	s := newSite(t)
 	s.Write("topology.yaml", fmt.Sprintf("name: job\nspouts:\n  posts: {use: http, with: {listen: %d}}\n"+
 		"bolts:\n  print: {use: stdout, inputs: [posts]}\n", testkit.FreePort(t)))
-	s.Start("dev").WaitForOutput("Nimbus is leading")
+	s.StartDev()
 	s.MustRun("submit", ".")
 	var first figures
 	s.await("a second that is mostly idle", func(got status) bool {

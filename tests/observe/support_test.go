@@ -38,8 +38,7 @@ func (s *site) write(rest string) {
 func submit(t *testing.T, topology string) *site {
 	s := newSite(t)
 	s.write(topology)
-	s.process = s.Start("dev")
-	s.process.WaitForOutput("Nimbus is leading")
+	s.process = s.StartDev()
 	s.MustRun("submit", ".")
 	return s
 }

@@ -25,6 +25,7 @@ func connectKafka(t *testing.T, server *testkit.Kafka) broker {
 	b := broker{Kafka: server, t: t}
 	b.client = b.newClient()
 	b.admin = kadm.NewClient(b.client)
+	b.admin.SetTimeoutMillis(int32(testkit.Patience.Milliseconds()))
 	return b
 }
 
@@ -45,15 +46,18 @@ func (b broker) create(topic string, partitions int32, settings ...string) {
 		configs[pair[0]] = &pair[1]
 	}
 	must(b.admin.CreateTopic(b.t.Context(), partitions, 1, configs, topic))
-	b.awaitPartitions(topic, int(partitions))
+	b.awaitPartitions(topic, int(partitions), 0) // For a moment, the broker may still serve a deleted topic of this name.
 }
 
-func (b broker) awaitPartitions(topic string, count int) {
+// awaitPartitions waits until a topic has that many, with that many records in all.
+func (b broker) awaitPartitions(topic string, count, records int) {
 	testkit.WaitFor(b.t, "the partitions of "+topic, func() bool {
 		client := must(kgo.NewClient(kgo.SeedBrokers(b.Addr))) // with nothing cached
 		defer client.Close()
 		ends, err := kadm.NewClient(client).ListEndOffsets(b.t.Context(), topic)
-		return err == nil && ends.Error() == nil && len(ends[topic]) == count
+		held := 0
+		ends.Each(func(end kadm.ListedOffset) { held += int(end.Offset) })
+		return err == nil && ends.Error() == nil && len(ends[topic]) == count && held == records
 	})
 }
 

@@ -89,7 +89,7 @@ func kafkaNewPartitions(t *testing.T, b broker) {
 	running := project(t, pipeline("", b.use("topic: [grows, second]")+", parallelism: 2", "use: stdout")).Start(run()...)
 	running.WaitFor("records", func() bool { return len(testkit.Lines(running.Stdout())) >= 20 })
 	must(b.admin.UpdatePartitions(t.Context(), 4, "grows"))
-	b.awaitPartitions("grows", 4)
+	b.awaitPartitions("grows", 4, 10)
 	b.send(b.newClient(), spread("grows", 4, numbers(20, 40)...)...)
 	running.WaitFor("more records", func() bool { return len(testkit.Lines(running.Stdout())) >= 40 })
 	wantAll(t, exactlyOnce, testkit.Lines(running.Interrupt().WantStatus(0).Stdout), 40)

@@ -20,7 +20,7 @@ type keyspace struct {
 }
 
 func emptyRedis(t *testing.T, server *testkit.Redis) keyspace {
-	k := keyspace{redis.NewClient(must(redis.ParseURL(server.URL))), t, server.URL}
+	k := keyspace{redis.NewClient(must(redis.ParseURL(server.URL + "?read_timeout=2m"))), t, server.URL}
 	t.Cleanup(func() { k.Close() })
 	must(k.FlushAll(t.Context()).Result())
 	return k

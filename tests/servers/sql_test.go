@@ -176,10 +176,8 @@ func TestPostgres(t *testing.T) {
 	for _, guarantee := range []string{atLeastOnce, exactlyOnce} {
 		t.Run("waits out an outage "+guarantee, func(t *testing.T) {
 			d := postgresAt(t, server.NewDatabase())
-			running := project(t, slowPipeline(guarantee, fromFile("n"), d.sink("table: t")), numbers(0, load)...).Start(run()...)
-			running.WaitFor("a row", func() bool { return d.written() > 0 })
-			server.Kill()
-			running.WaitForOutput(outageReport)
+			p := project(t, slowPipeline(guarantee, fromFile("n"), d.sink("table: t")), numbers(0, load)...)
+			running := intoOutage(p, run(), server, d.written)
 			server.Start()
 			running.Wait().WantStatus(0)
 			wantAll(t, guarantee, d.rows("SELECT n FROM t"), load)

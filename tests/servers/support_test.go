@@ -18,13 +18,16 @@ const (
 	load = 6000
 )
 
-// relay passes tuples on slowly enough for a fault to fall among them.
-const relay = `import time
+// relay passes tuples on slowly enough for a fault to fall among them. While the file brake exists, it crawls through
+// the last thousand. If it stopped altogether, so would the checkpoints.
+const relay = `import os, time
 from rainband import Bolt
 
 class Relay(Bolt):
     def process(self, tup):
         time.sleep(0.0005)
+        if os.path.exists("brake") and int(tup.values[0]) >= 5000:
+            time.sleep(0.1)
         self.emit(tup.values)
 
 Relay().run()
@@ -153,15 +156,22 @@ type restartable interface {
 	Start()
 }
 
+// intoOutage starts a run of a finite input, and kills the server after some progress but before the end.
+func intoOutage(p *testkit.Project, args []string, server restartable, progress func() int) *testkit.Process {
+	p.Write("brake", "")
+	running := p.Start(args...)
+	running.WaitFor("progress", func() bool { return progress() > 0 })
+	server.Kill()
+	p.RunProgram("rm", "brake").WantStatus(0)
+	running.WaitForOutput(outageReport)
+	return running
+}
+
 // offerTwice crashes a run of a finite input while an outage keeps a committed checkpoint from being
 // published, and ends it from there twice. To the server, the second time is a crash between publishing
 // the checkpoint and noting that it had; no new tuple reaches the sink then.
 func offerTwice(p *testkit.Project, server restartable, progress func() int) {
-	running := p.Start(resumable...)
-	running.WaitFor("progress", func() bool { return progress() > 0 })
-	server.Kill()
-	running.WaitForOutput(outageReport)
-	running.Kill()
+	intoOutage(p, resumable, server, progress).Kill()
 	server.Start()
 	p.RunProgram("cp", "-R", "data", "copy").WantStatus(0)
 	p.MustRun(resumable...)

@@ -146,7 +146,6 @@ func shop(t *testing.T) *testkit.Project {
 func startDev(t *testing.T, p *testkit.Project, flags ...string) (*testkit.Process, site) {
 	t.Helper()
 	p.Setenv("RAINBAND_NIMBUS_PORT", fmt.Sprint(testkit.FreePort(t)))
-	dev := p.Start(append([]string{"dev", "-c", "ui.port=0"}, flags...)...)
-	dev.WaitForOutput("Nimbus is leading")
+	dev := p.StartDev(append([]string{"-c", "ui.port=0"}, flags...)...)
 	return dev, awaitSite(dev)
 }

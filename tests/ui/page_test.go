@@ -38,7 +38,7 @@ func TestAnOperatorsRoundOfACluster(t *testing.T) {
 	b.press("a", "shop")
 	lookAtTheFlow(b)
 	lookAtTheFaults(b, p)
-	lookAtWhatIsKept(b)
+	lookAtWhatIsKept(b, p)
 	steer(b, p)
 
 	if foreign := b.eval(`performance.getEntriesByType("resource").map((e) => e.name).filter((name) => !name.startsWith(%q)).join()`, site.url); foreign != "" {
@@ -98,7 +98,9 @@ func lookAtTheFaults(b *browser, p *testkit.Project) {
 	testkit.WaitFor(b.t, "the replay", func() bool { return strings.Contains(p.MustRun("logs", "shop").Stdout, "parsed the broken order") })
 }
 
-func lookAtWhatIsKept(b *browser) {
+func lookAtWhatIsKept(b *browser, p *testkit.Project) {
+	// The tab reads the state once.
+	testkit.WaitFor(b.t, "every customer to be saved", func() bool { return len(testkit.Lines(p.MustRun("state", "shop", "totals").Stdout)) == 4 })
 	b.press(".tabs a", "State")
 	b.waitFor(".state", "ada")
 	b.waitFor(".state", "onerror=alert(1)")
