@@ -83,7 +83,9 @@ func (n nimbusBackend) SetActive(ctx context.Context, name string, active bool) 
 }
 
 func (n nimbusBackend) Rebalance(ctx context.Context, name string, change Change) error {
-	return n.request(ctx, name, api.Request{Kind: cluster.Rebalance, Wait: change.Wait, Workers: change.Workers, Executors: change.Executors})
+	return n.request(ctx, name, api.Request{
+		Kind: cluster.Rebalance, Wait: change.Wait, Workers: change.Workers, Executors: change.Executors, SplitTotals: change.SplitTotals,
+	})
 }
 
 func (n nimbusBackend) Kill(ctx context.Context, name string, change Change) error {

@@ -70,6 +70,8 @@ type Change struct {
 	Wait      *time.Duration
 	Workers   int
 	Executors map[string]int
+	// SplitTotals lets a rebalance drain a bolt that holds totals for `finish`.
+	SplitTotals bool
 }
 
 // Letters is a page of dead letters.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -90,6 +91,7 @@ func (r request) decode(into any) error {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
+		_, _ = io.Copy(io.Discard, r.Body) // or the refusal of a body that is still arriving may be lost in a reset
 		return fmt.Errorf("%w: %w", observe.ErrRefused, err)
 	}
 	return nil
@@ -201,12 +203,13 @@ func onLetters(act func(context.Context, string, []string) (int, error)) func(co
 func onChange(act func(context.Context, string, observe.Change) error) func(context.Context, request) (any, error) {
 	return func(ctx context.Context, r request) (any, error) {
 		var asked struct {
-			Wait      *uint32 // seconds
-			Workers   int
-			Executors map[string]int
+			Wait        *uint32 // seconds
+			Workers     int
+			Executors   map[string]int
+			SplitTotals bool `json:"split_totals"`
 		}
 		err := r.decode(&asked)
-		change := observe.Change{Workers: asked.Workers, Executors: asked.Executors}
+		change := observe.Change{Workers: asked.Workers, Executors: asked.Executors, SplitTotals: asked.SplitTotals}
 		if asked.Wait != nil {
 			change.Wait = new(time.Duration(*asked.Wait) * time.Second)
 		}

@@ -1,5 +1,5 @@
 /** @import { Topology } from "./types.js" */
-import { post } from "./api.js";
+import { explain, post } from "./api.js";
 import { h } from "./dom.js";
 import { some } from "./format.js";
 import { ask, attempt, button, field } from "./widgets.js";
@@ -27,6 +27,9 @@ const secondsIn = (input) => (input.value === "" ? undefined : input.valueAsNumb
 function rebalance(top, path) {
   const workers = h("input", { name: "workers", type: "number", min: 1, value: top.num_workers, required: true });
   const wait = waitInput();
+  const split = h("input", { name: "split", type: "checkbox" });
+  const splitField = field("Let totals start again (--split-totals)", split);
+  splitField.hidden = true; // until Nimbus says that there are some
   const executors = top.components.filter((c) => c.tasks.length > 1).map((c) =>
     ({ c, input: h("input", { type: "number", min: 1, max: c.tasks.length, value: c.executors, required: true }) }));
   ask({
@@ -37,12 +40,17 @@ function rebalance(top, path) {
       field("Workers", workers),
       ...executors.map(({ c, input }) => field(`Executors of ${c.id} (${some(c.tasks.length, "task")})`, input)),
       field("Seconds to drain, at most", wait),
+      splitField,
     ],
     change: async () => {
       await post(`${path}/rebalance`, {
         wait: secondsIn(wait),
         workers: workers.valueAsNumber,
         executors: Object.fromEntries(executors.map(({ c, input }) => [c.id, input.valueAsNumber])),
+        split_totals: split.checked,
+      }).catch((error) => {
+        if (explain(error).includes("--split-totals")) splitField.hidden = false;
+        throw error;
       });
       return `Rebalancing ${top.name}.`;
     },
