@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"rainband/daemon/internal/cluster/embedded"
+	"rainband/daemon/internal/nimbus/api"
 )
 
 func init() { register(devCommand) }
@@ -53,5 +55,17 @@ func runDev(ctx context.Context, setup daemonSetup) error {
 	daemons.Go(func() error { return daemon.Run(ctx, store) })
 	daemons.Go(func() error { return serveDevDRPC(ctx, setup, credential) })
 	daemons.Go(func() error { return runSupervisor(ctx, setup, credential, store, true) })
+	daemons.Go(func() error { announceReady(ctx, ownNimbus(setup, credential)); return nil })
 	return daemons.Wait()
+}
+
+// announceReady speaks once Nimbus leads and has a supervisor to give work to.
+func announceReady(ctx context.Context, client *api.Client) {
+	const poll = 50 * time.Millisecond
+	for ; ctx.Err() == nil; time.Sleep(poll) {
+		if known, err := client.Cluster(ctx); err == nil && len(known.Supervisors) > 0 {
+			progressf("The cluster is ready. Deploy to it from another terminal with `rainband submit PATH`. Ctrl-C stops it.")
+			return
+		}
+	}
 }

@@ -13,12 +13,16 @@ import (
 
 // observeCluster watches the cluster through this process's own Nimbus, until ctx ends.
 func observeCluster(ctx context.Context, setup daemonSetup, credential *auth.Credential) observe.Source {
+	return observe.New(ctx, observe.Nimbus(ownNimbus(setup, credential)))
+}
+
+// ownNimbus is a client of this process's Nimbus, whichever cluster the machine's commands go to.
+func ownNimbus(setup daemonSetup, credential *auth.Credential) *api.Client {
 	host := setup.Listen
 	if hostport.IsWildcard(host) {
 		host = "127.0.0.1"
 	}
-	own := hostport.Join(host, nimbusPort(setup.Conf))
-	return observe.New(ctx, observe.Nimbus(api.NewClient(credential, []string{own})))
+	return api.NewClient(credential, []string{hostport.Join(host, nimbusPort(setup.Conf))})
 }
 
 // observeRun watches a run until ctx ends. Its storage must be browsable. run needs no Saved.
