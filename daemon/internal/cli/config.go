@@ -23,6 +23,7 @@ func configCommand(*app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "config [KEY...]",
 		Short: "Print the effective configuration, with secrets masked",
+		Long:  "Print the effective configuration, with secrets masked. A KEY that is unset and has no default is null.",
 		RunE: func(command *cobra.Command, keys []string) error {
 			if ofCluster || ofTopology != "" {
 				return flags.withClient(func(ctx context.Context, client *api.Client, _ []string) error {
@@ -55,7 +56,7 @@ func (f *reportFormat) printConfig(conf config.Values, keys []string) error {
 	chosen, lines := config.Values{}, []string{}
 	for _, key := range keys {
 		value, known := conf[key]
-		if !known {
+		if !known && !config.IsDeclared(key) {
 			return exitError{exitBadInput, fmt.Errorf("the configuration has no key %q", key)}
 		}
 		text, err := json.Marshal(value)

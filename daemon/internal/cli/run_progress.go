@@ -123,9 +123,9 @@ func (p *progress) show(now totals) {
 		heading += fmt.Sprintf("  [%s%s] %d%% of input read",
 			strings.Repeat("#", done), strings.Repeat("-", width-done), 100*min(now.all.read, now.all.total)/now.all.total)
 	}
-	p.screen.Show(heading + "\n" + p.table("tuples\tper second\tqueued\terrors", func(c *topology.Component) []uint64 {
+	p.screen.Show(heading + "\n" + p.table("tuples\tper second\tqueued\terrors", func(c *topology.Component) []string {
 		rate := float64(now.handled(c)-p.before.handled(c)) / elapsed.Seconds()
-		return []uint64{now.handled(c), uint64(rate), uint64(now.components[c.ID].queued), now.components[c.ID].errors}
+		return cells(now.handled(c), uint64(rate), uint64(now.components[c.ID].queued), now.components[c.ID].errors)
 	}))
 	p.before, p.drawn = now, time.Now()
 }
@@ -138,11 +138,21 @@ func (p *progress) summary(now totals, finished bool) string {
 		}
 		outcome = "stopped after"
 	}
-	return fmt.Sprintf("%s %s %s: %s read, %s acked\n", p.top.Name, outcome, time.Since(p.began).Round(time.Millisecond),
-		plural(now.spouts.emitted, "record"), withCommas(now.spouts.acked)) +
-		p.table("acked\temitted\terrors\trestarts", func(c *topology.Component) []uint64 {
+	// A spout's count of acks includes records that were settled by a dead letter, and how many is not known.
+	fate, showAcks := ", "+withCommas(now.spouts.acked)+" acked", true
+	if now.all.deadLettered > 0 {
+		fate, showAcks = ", "+plural(now.all.deadLettered, "dead letter"), false
+	} else if p.top.Guarantee == topology.AtMostOnce {
+		fate, showAcks = "", false
+	}
+	return fmt.Sprintf("%s %s %s: %s read%s\n", p.top.Name, outcome, time.Since(p.began).Round(time.Millisecond), plural(now.spouts.emitted, "record"), fate) +
+		p.table("acked\temitted\terrors\trestarts", func(c *topology.Component) []string {
 			own := now.components[c.ID]
-			return []uint64{own.acked, own.emitted, own.errors, own.restarts}
+			row := cells(own.acked, own.emitted, own.errors, own.restarts)
+			if c.Role == topology.Spout && !showAcks {
+				row[0] = "-"
+			}
+			return row
 		}) + p.metrics(now)
 }
 
@@ -175,7 +185,14 @@ func (p *progress) whyRepeated(now totals) string {
 	return ""
 }
 
-func (p *progress) table(headings string, row func(*topology.Component) []uint64) string {
+func cells(numbers ...uint64) (row []string) {
+	for _, number := range numbers {
+		row = append(row, withCommas(number))
+	}
+	return row
+}
+
+func (p *progress) table(headings string, row func(*topology.Component) []string) string {
 	longest := 0
 	for _, c := range p.order {
 		longest = max(longest, len(c.ID))
@@ -184,11 +201,7 @@ func (p *progress) table(headings string, row func(*topology.Component) []uint64
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	_, _ = fmt.Fprintf(table, "\t%s\t\n", headings)
 	for _, c := range p.order {
-		_, _ = fmt.Fprintf(table, "%-*s\t", longest, terminal.Line(c.ID))
-		for _, number := range row(c) {
-			_, _ = fmt.Fprint(table, withCommas(number), "\t")
-		}
-		_, _ = fmt.Fprintln(table)
+		_, _ = fmt.Fprintf(table, "%-*s\t%s\t\n", longest, terminal.Line(c.ID), strings.Join(row(c), "\t"))
 	}
 	_ = table.Flush() // a strings.Builder takes everything
 	return text.String()

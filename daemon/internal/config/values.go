@@ -41,6 +41,9 @@ func (v Values) ForTopology() Values {
 	return kept
 }
 
+// IsDeclared reports whether a key is one of Rainband's own, set or not.
+func IsDeclared(name string) bool { return registry[name] != nil }
+
 // Defaults returns the default of every declared key that has one.
 func Defaults() Values {
 	defaults := Values{}
