@@ -55,6 +55,7 @@ func sendAll(t *trial, address string, text []byte) {
 func (b *bench) socketOnRainband(t *trial) []float64 {
 	in := b.corpus.input(t, 3*b.words)
 	p, run, address := listening(t, `use: socket, with: {listen: "PORT"}`, saveToFile)
+	run.WaitFor("the bolt to open its file", func() bool { _, err := os.Stat(p.Path("out.jsonl")); return err == nil })
 	text, began := in.text(t), time.Now()
 	sendAll(t, address, text)
 	var output []byte
@@ -99,10 +100,14 @@ func post(t *trial, client *http.Client, url string, body []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = io.Copy(io.Discard, response.Body); response.StatusCode != http.StatusOK {
-		err = errors.New(response.Status)
+	_, err = io.Copy(io.Discard, response.Body)
+	switch err = errors.Join(err, response.Body.Close()); {
+	case err != nil || response.StatusCode == http.StatusOK:
+		return err
+	case response.StatusCode == http.StatusTooManyRequests: // The spout has waited for room, and taken nothing.
+		return post(t, client, url, body)
 	}
-	return errors.Join(err, response.Body.Close())
+	return errors.New(response.Status)
 }
 
 func postAll(t *trial, url string, in *input) time.Duration {

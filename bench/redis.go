@@ -17,6 +17,7 @@ func benchRedis(b *bench) {
 		url := testkit.StartRedis(t).URL
 		options, err := redis.ParseURL(url)
 		t.check(err)
+		options.ReadTimeout = testkit.Patience // After a timeout, the client would add its entries again.
 		r := redisBench{redis.NewClient(options)}
 		defer r.Close()
 		empty := func(t *trial, stream, with string) string {

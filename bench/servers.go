@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"rainband/tests/testkit"
@@ -78,7 +79,15 @@ func timeSink(t *trial, sink string, in *input) time.Duration {
 func timeSpout(t *trial, spout string, in *input) time.Duration {
 	p := pairProject(t, spout+", outputs: [line]", "use: stdout")
 	began := time.Now()
-	p.RunProgram("sh", "-c", `exec "$0" run . --until-idle 1s >out`, testkit.Binary(t)).WantStatus(0)
+	run, size := p.StartProgram("sh", "-c", `exec "$0" run . >out`, testkit.Binary(t)), int64(0)
+	run.WaitFor("every record", func() bool {
+		before := size
+		if out, err := os.Stat(p.Path("out")); err == nil {
+			size = out.Size()
+		}
+		return size == before && strings.Count(p.Read("out"), "\n") >= in.lines // Reading a growing file would slow the run.
+	})
+	run.Interrupt().WantStatus(0)
 	out, err := os.Stat(p.Path("out"))
 	t.check(err)
 	t.check(in.perLine.differs(printedField(t, p.Read("out"), "line")))
