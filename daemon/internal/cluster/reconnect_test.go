@@ -39,7 +39,8 @@ func TestZooKeeperClientsRecover(t *testing.T) {
 			wantError(t, err, nil)
 
 			fault.cause(server)
-			_, err = store.Get(t.Context(), "f/a")
+			// A stop reaches a server's threads only after the signal has been sent.
+			testkit.WaitFor(t, "a call to fail", func() bool { _, err = store.Get(t.Context(), "f/a"); return err != nil })
 			wantError(t, err, cluster.ErrUnavailable)
 			<-lost
 			fault.cure(server)
