@@ -15,6 +15,8 @@ module Rainband
     Failure = Struct.new(:values, :error) # rubocop:disable Lint/StructNewOverride
 
     TASKS = { 1 => "tested", 2 => "source", 3 => "receiver" }.freeze
+    # An hour, so that what a test sees does not depend on how fast it runs.
+    PROGRESS_MS = 3_600_000
 
     # Stands in for the wire, and hands each message to a block.
     class Loopback
@@ -45,7 +47,7 @@ module Rainband
         @metrics = {}
         @calls = 0
         conf = conf.transform_keys(&:to_s)
-        offer = { **offer, "concurrency" => 1, "progress_ms" => 100, "pinned" => conf.keys }
+        offer = { **offer, "concurrency" => 1, "progress_ms" => PROGRESS_MS, "pinned" => conf.keys }
         owners = TASKS.merge(tasks).transform_keys(&:to_s)
         context = { "taskid" => 1, "componentid" => owners["1"], "task->component" => owners }
         handshake = { "conf" => conf.merge("rainband.batch" => offer), "context" => context }
