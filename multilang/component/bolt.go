@@ -69,6 +69,8 @@ type Emission struct {
 	Tuples Tuples
 	// WantTasks asks Emit for the receiving tasks of each tuple.
 	WantTasks bool
+	// Immutable promises that the memory of Tuples is never written again, so the worker need not copy it.
+	Immutable bool
 }
 
 // Anchoring ties emitted tuples to inputs. With its zero value the tuples are new records, which

@@ -10,16 +10,17 @@ import (
 // AppendString appends text to into as a JSON string. It refuses text that is not UTF-8, where a
 // general encoder would alter it.
 func AppendString(into, text []byte) ([]byte, error) {
-	if skipPlain(text, 0) == len(text) {
+	plainUntil := skipPlain(text, 0)
+	if plainUntil == len(text) {
 		return append(append(append(into, '"'), text...), '"'), nil
 	}
-	if !utf8.Valid(text) {
+	if !utf8.Valid(text[plainUntil:]) {
 		return into, errNotUTF8
 	}
 	const hex = "0123456789abcdef"
 	into = append(into, '"')
 	start := 0
-	for at := skipUnescaped(text, 0); at < len(text); at = skipUnescaped(text, start) {
+	for at := skipUnescaped(text, plainUntil); at < len(text); at = skipUnescaped(text, start) {
 		c := text[at]
 		into = append(into, text[start:at]...)
 		if start = at + 1; c >= ' ' {

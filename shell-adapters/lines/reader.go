@@ -37,6 +37,8 @@ type Reader struct {
 	limit          int
 	number, offset int64
 	unended        bool
+	// readyUntil is an offset up to which whole lines are known to be buffered.
+	readyUntil int64
 }
 
 // NewReader reads lines of up to limit bytes.
@@ -50,7 +52,7 @@ func NewBytesReader(text []byte, limit int) *Reader {
 }
 
 // Continue says that the input starts after this many lines, which took up offset bytes.
-func (r *Reader) Continue(lines, offset int64) { r.number, r.offset = lines, offset }
+func (r *Reader) Continue(lines, offset int64) { r.number, r.offset, r.readyUntil = lines, offset, 0 }
 
 // Offset returns how many bytes the lines so far took up.
 func (r *Reader) Offset() int64 { return r.offset }
@@ -63,8 +65,14 @@ func (r *Reader) Unended() bool { return r.unended }
 
 // Ready reports whether Next can return a line without reading.
 func (r *Reader) Ready() bool {
-	buffered, _ := r.input.Peek(r.input.Buffered())
-	return bytes.IndexByte(buffered, '\n') >= 0
+	if r.offset >= r.readyUntil {
+		buffered, _ := r.input.Peek(r.input.Buffered())
+		if bytes.IndexByte(buffered, '\n') < 0 { // far quicker than LastIndexByte, within a long line
+			return false
+		}
+		r.readyUntil = r.offset + int64(bytes.LastIndexByte(buffered, '\n')) + 1
+	}
+	return true
 }
 
 // Next returns a line that is valid until the next call, or io.EOF. The last line needs no newline.

@@ -38,6 +38,7 @@ type Feed struct {
 	// backlog is spooled but not yet emitted. Records from loaded on are only on disk.
 	backlog      []frame
 	next, loaded int64
+	ids          lines.IDs
 	// closed says that the source has nothing more to give, and fault why, if it failed.
 	closed   bool
 	fault    error
@@ -140,11 +141,11 @@ func (f *Feed) emit(most int) {
 		case endFrame:
 			f.ended = head.note
 		default:
-			ids := lines.NewIDs(count)
+			f.ids.Reset()
 			for i := range count {
-				ids.Add(head.first + int64(i))
+				f.ids.Add(head.first + int64(i))
 			}
-			f.out.Emit(component.Emission{Tuples: head.tuples.Slice(0, count)}, ids.List)
+			f.out.Emit(component.Emission{Tuples: head.tuples.Slice(0, count), Immutable: true}, f.ids.List)
 			size += head.tuples.RangeSize(0, count)
 		}
 		if f.next == head.end() {

@@ -79,7 +79,7 @@ func Send(name string, records Records, decode Decode, arrivals chan<- Arrival) 
 			arrival.Add(name, record, decode)
 		}
 		if arrival.Tuples.Len()+len(arrival.rejects) > 0 && (err != nil || !records.Ready() || arrival.Tuples.Size() >= turnBytes) {
-			count, size := arrival.Tuples.Len(), arrival.Tuples.Size()
+			count, size := arrival.Tuples.Len(), arrival.Tuples.RangeSize(0, arrival.Tuples.Len())
 			arrivals <- arrival
 			arrival = Arrival{}
 			arrival.Tuples.Grow(count+count/8, size+size/8)

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -43,6 +44,7 @@ type spool struct {
 	current *os.File
 	named   bool // the name of current is on disk
 	later   syncer
+	buffer  []byte
 }
 
 type segment struct{ first, size int64 }
@@ -171,7 +173,10 @@ func (s *spool) add(frames []frame, sync bool) error {
 	for i := range frames {
 		room += frameOverhead + frames[i].tuples.Size()
 	}
-	data, end := make([]byte, 0, room), s.end
+	data, end := slices.Grow(s.buffer[:0], room), s.end
+	if room <= segmentBytes {
+		s.buffer = data
+	}
 	for i := range frames {
 		frames[i].first = end
 		data, end = frames[i].encode(data), frames[i].end()

@@ -63,12 +63,10 @@ func (e *checked) problem(from, to int) error {
 
 // keep prepares an emission to be sent later.
 func (t *task) keep(e *checked) {
-	var own component.Tuples
-	own.AppendRange(&e.Tuples, 0, e.Tuples.Len())
-	e.Tuples, e.kept = own, true
+	e.Tuples, e.kept = e.lasting(), true
 	for i := range e.receivers {
 		if e.problems[i] == nil {
-			e.receivers[i] = e.dest.choose(own.At(i))
+			e.receivers[i] = e.dest.choose(e.Tuples.At(i))
 		}
 	}
 }
@@ -108,16 +106,38 @@ func (t *task) emitRecords(e *checked, from, to int, of *emitted, isTracked func
 		}
 		if tracked {
 			if of.tuples.Len() == 0 {
-				of.from, of.stream, of.direct = t.id, e.streamName(), e.Task
-				of.tuples.AppendRange(&e.Tuples, 0, e.Tuples.Len())
+				of.from, of.stream, of.direct, of.tuples = t.id, e.streamName(), e.Task, e.lasting()
 			}
-			t.origin.track(of, from, end, func(i int, a anchor) { t.route(e, i, i+1, a) })
+			t.origin.track(of, from, end, t.router(e, of, from, end))
 			t.countEmitted(e, end-from)
 		} else {
 			t.send(e, from, end, anchor{care: care{overtaking: t.flow.exactlyOnce && !t.isSpout()}, edges: &unused})
 		}
 		from = end
 	}
+}
+
+// lasting returns the tuples in memory that outlasts the emit.
+func (e *checked) lasting() (own component.Tuples) {
+	if e.Immutable || e.kept {
+		return e.Tuples.Slice(0, e.Tuples.Len())
+	}
+	own.AppendRange(&e.Tuples, 0, e.Tuples.Len())
+	return own
+}
+
+// router returns what sends each of a run of records. It must be called for all of them, in order.
+func (t *task) router(e *checked, of *emitted, from, to int) func(index int, a anchor) {
+	if of.fresh && e.receivers == nil {
+		if batches := t.out.share(e.dest, of.tuples.Slice(from, to)); batches != nil {
+			return func(_ int, a anchor) {
+				for _, b := range batches {
+					b.addSpan(a, 1)
+				}
+			}
+		}
+	}
+	return func(i int, a anchor) { t.route(e, i, i+1, a) }
 }
 
 // letterFor describes a record that this task gives up on at once.

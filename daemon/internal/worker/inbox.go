@@ -192,12 +192,12 @@ func merge(parts []*batch) *batch {
 		return parts[0]
 	}
 	merged := &batch{label: parts[0].label}
-	var total credit
+	var tuples, text, spans int
 	for _, part := range parts {
-		total.bytes += part.tuples.Size()
-		total.tuples += part.tuples.Len()
+		tuples, text, spans = tuples+part.tuples.Len(), text+part.tuples.RangeSize(0, part.tuples.Len()), spans+len(part.spans)
 	}
-	merged.tuples.Grow(total.tuples, total.bytes)
+	merged.tuples.Grow(tuples, text)
+	merged.spans = make([]span, 0, spans)
 	for _, part := range parts {
 		merged.tuples.AppendRange(&part.tuples, 0, part.tuples.Len())
 		merged.spans = append(merged.spans, part.spans...)

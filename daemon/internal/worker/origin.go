@@ -19,8 +19,10 @@ type emitted struct {
 	label
 	direct int
 	tuples component.Tuples
-	ids    []component.RecordID
+	ids    recordIDs
 	life   uint64 // which life of the spout made it
+	// fresh says that none of its records can be a spout's own replay, which may need care.
+	fresh bool
 	// at is when a spout emitted it, by meter.Now.
 	at time.Duration
 	// only and settled are set for a dead letter that is being replayed: see [Worker.Inject].
@@ -43,12 +45,7 @@ type tree struct {
 
 func (t *tree) size() int { return len(t.of.tuples.At(t.index)) + recordOverhead }
 
-func (t *tree) id() component.RecordID {
-	if t.of.ids == nil {
-		return nil
-	}
-	return t.of.ids[t.index]
-}
+func (t *tree) id() component.RecordID { return t.of.ids.at(t.index) }
 
 // origin tracks the trees that one task roots, and decides what becomes of those that fail.
 type origin struct {

@@ -123,6 +123,23 @@ func (o *outbox) add(dest destination, tuples *component.Tuples, from, to int, a
 	}
 }
 
+// share starts batches that use the memory of tuples, and whose spans the caller adds. It returns nil, having done
+// nothing, unless the run makes a batch of a good size and every receiver gets all of it.
+func (o *outbox) share(dest destination, tuples component.Tuples) (batches []*batch) {
+	const fewest = 64
+	if tuples.Len() < fewest || tuples.Size() > maxBatchBytes+maxBatchBytes/4 || dest.direct != nil ||
+		slices.ContainsFunc(dest.stream.routes, func(r route) bool { return r.pick != nil }) {
+		return nil
+	}
+	for _, r := range dest.stream.routes {
+		for _, l := range r.lanes {
+			b := &batch{label: label{from: o.from, stream: dest.stream.name}, tuples: tuples, spans: make([]span, 0, tuples.Len())}
+			l.filling, o.parcels, batches = nil, append(o.parcels, parcel{l, b}), append(batches, b)
+		}
+	}
+	return batches
+}
+
 // choose returns the tasks that a tuple is to go to, without routing it.
 func (dest destination) choose(tuple component.Tuple) (tasks []int) {
 	if dest.direct != nil {

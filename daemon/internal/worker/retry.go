@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bytes"
 	"container/heap"
 	"fmt"
 	"time"
@@ -83,7 +82,7 @@ func (t *tree) detached() tree {
 	if t.of.tuples.Len() > 1 {
 		record.of, record.index = &emitted{label: t.of.label, direct: t.of.direct, life: t.of.life}, 0
 		record.of.tuples.AppendRange(&t.of.tuples, t.index, t.index+1)
-		record.of.ids = []component.RecordID{bytes.Clone(t.id())}
+		record.of.ids = cloneIDs([]component.RecordID{t.id()})
 	}
 	return record
 }

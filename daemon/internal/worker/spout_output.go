@@ -19,7 +19,7 @@ func (s *spoutLife) Emit(emission component.Emission, ids []component.RecordID) 
 	s.emittedAny = true
 	e := s.check(&emission)
 	tracking := s.flow.tracking
-	of := &emitted{life: s.number, at: meter.Now()}
+	of := &emitted{life: s.number, at: meter.Now(), fresh: !s.traits.Fails}
 	if tracking || s.traits.Acks {
 		of.ids = cloneIDs(ids)
 	}
@@ -32,9 +32,9 @@ func (s *spoutLife) Emit(emission component.Emission, ids []component.RecordID) 
 			s.log.Warn("the stream is untracked: the spout emits without ids, so a tuple that fails cannot be replayed")
 		case !hasID(i) || !s.traits.Acks:
 		case s.flow.exactlyOnce:
-			s.unsavedIDs = append(s.unsavedIDs, of.ids[i])
+			s.unsavedIDs = append(s.unsavedIDs, of.ids.at(i))
 		case !tracking || e.problems[i] != nil:
-			s.origin.ackAtOnce(of.ids[i])
+			s.origin.ackAtOnce(of.ids.at(i))
 		}
 	}
 	if s.flow.exactlyOnce {
@@ -44,21 +44,38 @@ func (s *spoutLife) Emit(emission component.Emission, ids []component.RecordID) 
 	return e.receivers
 }
 
-// cloneIDs copies ids into one block of memory.
-func cloneIDs(ids []component.RecordID) []component.RecordID {
-	if len(ids) == 0 {
-		return nil
-	}
+// recordIDs is a list of ids in one block of memory, with no pointers for the collector to follow.
+type recordIDs struct {
+	text []byte
+	ends []uint32
+}
+
+func cloneIDs(ids []component.RecordID) recordIDs {
 	size := 0
 	for _, id := range ids {
 		size += len(id)
 	}
-	block, clones := make([]byte, 0, size), make([]component.RecordID, len(ids))
+	clone := recordIDs{make([]byte, 0, size), make([]uint32, len(ids))}
 	for i, id := range ids {
-		block = append(block, id...)
-		clones[i] = block[len(block)-len(id) : len(block) : len(block)]
+		clone.text = append(clone.text, id...)
+		clone.ends[i] = uint32(len(clone.text))
 	}
-	return clones
+	return clone
+}
+
+// at returns nil for a record that has no id.
+func (ids recordIDs) at(i int) component.RecordID {
+	if len(ids.ends) == 0 {
+		return nil
+	}
+	start, end := uint32(0), ids.ends[i]
+	if i > 0 {
+		start = ids.ends[i-1]
+	}
+	if start == end {
+		return nil
+	}
+	return ids.text[start:end:end]
 }
 
 func (s *spoutLife) Reject(cause error, raw []byte) {
