@@ -12,8 +12,8 @@ import (
 func TestAFrozenBoltIsReplacedAloneEachTime(t *testing.T) {
 	const freeze = "if n in (20, 70) and kit.first_time(f'froze{n}'): os.kill(os.getpid(), signal.SIGSTOP)"
 	inBothGears(t, freeze, func(t *testing.T, work files) {
-		p := project(t, counting("count: 100")+through("timeout: 2s"), work)
-		result := p.MustRun("run").WantStderr("made no progress for 2s", "replayed")
+		p := project(t, counting("count: 100")+through("timeout: "+roomy), work)
+		result := p.MustRun("run").WantStderr("made no progress for "+roomy, "replayed")
 		wantEqual(t, "results", slices.Compact(printed(t, result.Stdout)), upTo(100))
 		wantEqual(t, "acks", noted(t, p, "acks"), upTo(100))
 		wantRestarts(t, result, "work", 2)
@@ -23,10 +23,10 @@ func TestAFrozenBoltIsReplacedAloneEachTime(t *testing.T) {
 
 func TestABacklogIsNoTimeout(t *testing.T) {
 	inBothGears(t, "time.sleep(0.1)", func(t *testing.T, work files) {
-		settings := "config: {topology.subprocess.timeout.secs: 3, topology.message.timeout.secs: 3}\n"
-		work["input.txt"] = asLines(upTo(50))
+		settings := "config: {topology.subprocess.timeout.secs: 4, topology.message.timeout.secs: 4}\n"
+		work["input.txt"] = asLines(upTo(60))
 		result := project(t, settings+readingLines+through(""), work).MustRun("run")
-		wantEqual(t, "results", printed(t, result.Stdout), upTo(50))
+		wantEqual(t, "results", printed(t, result.Stdout), upTo(60))
 		wantRestarts(t, result, "work", 0)
 		wantTimes(t, result.Stderr, "replayed", 0)
 	})
@@ -49,12 +49,13 @@ func TestATimeoutNamesItsSetting(t *testing.T) {
 }
 
 func TestExtendingADeadlineAvoidsTheTimeout(t *testing.T) {
-	p := project(t, counting("count: 1")+through("timeout: 2s"), passing("self.extend(tup, secs=60)\ntime.sleep(3)"))
+	p := project(t, counting("count: 1")+through("timeout: "+roomy), passing("self.extend(tup, secs=60)\ntime.sleep(5)"))
 	wantRestarts(t, p.MustRun("run"), "work", 0)
 }
 
 func TestATupleHeldTooLongIsReplayed(t *testing.T) {
-	p := project(t, counting("count: 3")+through("timeout: 2s"), files{"work.py": classic(`
+	const limits = "config: {topology.message.timeout.secs: 2, topology.subprocess.timeout.secs: 600}"
+	p := project(t, counting("count: 3")+through(limits), files{"work.py": classic(`
     if tup["tuple"] != [2] or not kit.first_time("forgot"):
         emit(tup["tuple"], tup)
         ack(tup)`)})
@@ -65,7 +66,7 @@ func TestATupleHeldTooLongIsReplayed(t *testing.T) {
 
 func TestASpoutAtItsPendingCapIsLeftAlone(t *testing.T) {
 	p := project(t, `spouts:
-  source: {run: python3 own.py, outputs: [n], timeout: 1s, config: {count: 20, topology.max.spout.pending: 3}}
+  source: {run: python3 own.py, outputs: [n], timeout: `+roomy+`, config: {count: 20, topology.max.spout.pending: 3}}
 `+through("")+metronome, passing("kit.wait_for('go')"))
 	p.Write("own.py", spout(`
     def next_tuple(self):
@@ -73,7 +74,7 @@ func TestASpoutAtItsPendingCapIsLeftAlone(t *testing.T) {
         super().next_tuple()`))
 	run := p.Start("run")
 	waitForNotes(run, p, "asked", 3)
-	waitForNotes(run, p, "ticks", len(p.Read("ticks"))+32)
+	waitForNotes(run, p, "ticks", len(p.Read("ticks"))+50)
 	if asked := len(noted(t, p, "asked")); asked != 3 {
 		t.Errorf("the spout was asked for %d tuples, with a cap of 3", asked)
 	}
@@ -204,7 +205,7 @@ func TestFailedStartsDoNotCountAgainstARecord(t *testing.T) {
         if kit.first_time("crashed"):
             os._exit(1)
         self.emit(tup.values)`)})
-	result := p.MustRun("run")
+	result := p.MustRun("run", "-c", "rainband.outage.give.up.secs=600")
 	wantEqual(t, "results", printed(t, result.Stdout), upTo(1))
 	wantRestarts(t, result, "work", 4)
 }
@@ -227,12 +228,11 @@ func TestASpoutThatKeepsCrashingEndsTheRun(t *testing.T) {
 }
 
 func TestSuspendingTheWorkerTimesNothingOut(t *testing.T) {
-	p := project(t, counting("count: 1")+through("timeout: 2s"), passing("kit.note('began')\ntime.sleep(3)\nkit.note('slept')"))
-	run := p.Start("run")
-	waitForNotes(run, p, "began", 1)
-	run.Signal(syscall.SIGSTOP)
-	waitForNotes(run, p, "slept", 1)
-	run.Signal(syscall.SIGCONT)
-	wantTimes(t, run.Wait().WantStatus(0).Stdout, `{"n":1}`, 1)
+	p := project(t, counting("count: 1")+through("timeout: "+roomy), passing(`kit.note("began")
+os.kill(os.getppid(), signal.SIGSTOP)
+time.sleep(5)
+os.kill(os.getppid(), signal.SIGCONT)
+time.sleep(0.3)`))
+	wantTimes(t, p.MustRun("run").Stdout, `{"n":1}`, 1)
 	wantTimes(t, p.Read("began"), "\n", 1)
 }

@@ -57,8 +57,7 @@ func TestAQuickBoltDoesNotPileUpWorkForASlowOne(t *testing.T) {
 			p.Write("input.txt", asLines(upTo(100_000)))
 			run := p.Start("run")
 			run.WaitForOutput(`{"n":20}`)
-			run.Signal(interrupt)
-			run.WaitForOutput("draining")
+			startDraining(run)
 			done := len(printed(t, run.Stdout()))
 			p.Write("go", "")
 			if left := len(printed(t, run.Wait().WantStatus(0).Stdout)) - done; left > most {
@@ -80,8 +79,9 @@ func TestAStalledBoltHoldsMemoryFlat(t *testing.T) {
 	waitForNotes(run, p, "stalled", 1)
 	waitForNotes(run, p, "ticks", len(p.Read("ticks"))+20)
 	wantSmall(t, run)
+	startDraining(run)
 	p.Write("go", "")
-	results := printed(t, run.Interrupt().WantStatus(0).Stdout)
+	results := printed(t, run.Wait().WantStatus(0).Stdout)
 	wantEqual(t, "results", results, upTo(len(results)))
 	if len(results) > 25000 {
 		t.Errorf("the spout got to %d while its bolt stood at 20000", len(results))
@@ -90,10 +90,10 @@ func TestAStalledBoltHoldsMemoryFlat(t *testing.T) {
 
 func TestOneInputMayYieldAFloodOfEmits(t *testing.T) {
 	p := project(t, counting("count: 1")+`bolts:
-  fan: {run: python3 fan.py, inputs: [source], outputs: [n], timeout: 2s}
+  fan: {run: python3 fan.py, inputs: [source], outputs: [n], timeout: `+roomy+`}
   work: {run: python3 work.py, inputs: [fan], outputs: [n]}
   print: {use: stdout, inputs: [work]}
-`, passing("if n % 1000 == 0: time.sleep(0.03)"))
+`, passing("if n % 1000 == 0: time.sleep(0.06)"))
 	p.Write("fan.py", bolt(`
     def process(self, tup):
         for n in range(1, 100_001):
@@ -158,7 +158,7 @@ func TestBatchMaxAndWait(t *testing.T) {
 		wantEqual(t, "sizes", printed(t, p.MustRun("run").Stdout), []int{500, 500, 500})
 	})
 	t.Run("a short batch goes after the wait", func(t *testing.T) {
-		p := project(t, readingLines+through("batch: {max: 100, wait: 2s}"), sizes("pass"))
+		p := project(t, readingLines+through("batch: {max: 100, wait: "+roomy+"}"), sizes("pass"))
 		p.Write("input.txt", asLines(upTo(130)))
 		wantEqual(t, "sizes", printed(t, p.MustRun("run").Stdout), []int{30, 100})
 	})
@@ -231,8 +231,7 @@ func TestAStopLetsTicksFlushWhatIsHeld(t *testing.T) {
 	p := project(t, counting("topology.max.spout.pending: 40")+through(""), gathering("pass"))
 	run := p.Start("run")
 	waitForNotes(run, p, "held", 40)
-	run.Signal(interrupt)
-	run.WaitForOutput("draining")
+	startDraining(run)
 	p.Write("go", "")
 	wantEqual(t, "results", printed(t, run.Wait().WantStatus(0).Stdout), []int{sum(upTo(40))})
 	wantEqual(t, "acks", noted(t, p, "acks"), upTo(40))

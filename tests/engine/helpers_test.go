@@ -43,6 +43,9 @@ func through(keys string) string {
 // readingLines is the spouts of a topology that reads input.txt.
 const readingLines = "spouts:\n  source: {use: file, with: {path: input.txt}}\n"
 
+// roomy is the shortest timeout that a test may rely on not expiring. A loaded machine can stall a child for seconds.
+const roomy = "4s"
+
 const imports = "import json, os, signal, subprocess, sys, time\nimport kit\n"
 
 // bolt is a program around the body of a class.

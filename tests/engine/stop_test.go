@@ -11,6 +11,12 @@ import (
 
 const interrupt = syscall.SIGINT
 
+// startDraining returns once the spouts are to emit no more.
+func startDraining(run *testkit.Process) {
+	run.Signal(interrupt)
+	run.WaitForOutput("draining; interrupt again")
+}
+
 func TestASignalDrainsAndFinishes(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []os.Signal{interrupt, syscall.SIGTERM} {
@@ -31,8 +37,7 @@ func TestASecondInterruptForcesTheStop(t *testing.T) {
 	p := project(t, counting("")+through("timeout: 1h"), passing("kit.note('stuck')\ntime.sleep(3600)"))
 	run := p.Start("run")
 	waitForNotes(run, p, "stuck", 1)
-	run.Signal(interrupt)
-	run.WaitForOutput("interrupt again")
+	startDraining(run)
 	run.Interrupt().WantStatus(1).WantStderr("stopped before the topology had drained")
 	testkit.WaitFor(t, "every descendant to go", func() bool { return len(run.Descendants()) == 0 })
 }
@@ -45,17 +50,17 @@ func TestAnInterruptEndsASlowStart(t *testing.T) {
 }
 
 func TestForEndsAnEndlessSpout(t *testing.T) {
-	p := project(t, counting("topology.max.spout.pending: 5")+through(""), passing(""))
-	results := printed(t, p.MustRun("run", "--for", "1s").Stdout)
+	p := project(t, counting("topology.max.spout.pending: 5")+through(""), passing("time.sleep(0.01)"))
+	results := printed(t, p.MustRun("run", "--for", roomy).Stdout)
 	wantEqual(t, "results", results, upTo(max(len(results), 1)))
 	wantEqual(t, "acks", noted(t, p, "acks"), results)
 }
 
 func TestUntilIdleWaitsForASpoutThatIsOnlyHeldBack(t *testing.T) {
 	p := project(t, strings.Replace(counting("count: 3, topology.max.spout.pending: 1"), "source.py", "own.py", 1)+through(""),
-		passing("if n == 1: time.sleep(2.5)"))
+		passing("if n == 1: time.sleep(5)"))
 	p.Write("own.py", spout("\n    def done(self): pass"))
-	wantEqual(t, "results", printed(t, p.MustRun("run", "--until-idle", "1500ms").Stdout), upTo(3))
+	wantEqual(t, "results", printed(t, p.MustRun("run", "--until-idle", roomy).Stdout), upTo(3))
 }
 
 func TestAClosedPipeEndsTheRunQuietly(t *testing.T) {

@@ -138,7 +138,7 @@ func TestResultsCannotDriveTheTerminal(t *testing.T) {
 
 func TestCtrlCOnATerminalReachesTheWorkerAlone(t *testing.T) {
 	p := project(t, counting("topology.max.spout.pending: 1")+through(""), files{"work.py": adding("time.sleep(0.01)", "pass")})
-	s := onTerminal(t, p, `exec "$0" run`)
+	s := onTerminal(t, p, `stty noflsh; exec "$0" run`) // or Ctrl-C could discard half of a redraw
 	s.waitFor("per second")
 	testkit.WaitFor(t, "an ack", func() bool { return p.Read("acks") != "" })
 	s.press("\x03")
@@ -148,9 +148,9 @@ func TestCtrlCOnATerminalReachesTheWorkerAlone(t *testing.T) {
 }
 
 func TestASecondCtrlCDoesNotWaitForAPager(t *testing.T) {
-	p := project(t, counting("quiet: true")+through("")+metronome, passing("if n == 1: kit.note('began')\nn = 'x' * 100_000"))
+	p := project(t, counting("quiet: true")+through("")+metronome, passing("n = 'x' * 100_000"))
 	s := onTerminal(t, p, `exec "$0" run > >(trap '' INT; exec sleep 600)`)
-	testkit.WaitFor(t, "the pipe to fill", func() bool { return p.Read("began") != "" && len(p.Read("ticks")) > 10 })
+	testkit.WaitFor(t, "more records than the pipes can take", func() bool { return len(p.Read("seen")) >= 8 })
 	s.press("\x03")
 	s.waitFor("interrupt again")
 	s.press("\x03")
