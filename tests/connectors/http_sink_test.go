@@ -14,24 +14,29 @@ import (
 )
 
 // recorder is a server in a process of its own. It appends each request to requests.jsonl before it answers.
+// Its arguments are its port and, if it is to hang after some, how many to answer.
 const recorder = `
 const fs = require("fs");
+let answers = Number(process.argv[3] ?? Infinity);
 require("http").createServer((request, response) => {
   let body = "";
   request.on("data", (part) => (body += part)).on("end", () => {
     fs.appendFileSync("requests.jsonl", JSON.stringify({ key: request.headers["idempotency-key"], ...JSON.parse(body) }) + "\n");
-    response.end();
+    if (answers-- > 0) response.end();
   });
 }).listen(process.argv[2], "127.0.0.1");
 `
 
-func (r *rig) startRecorder() *testkit.Process {
+func (r *rig) startRecorder(answers ...string) *testkit.Process {
 	r.Write("recorder.js", recorder)
-	return r.StartProgram(testkit.Program(r.t, "node"), "recorder.js", fmt.Sprint(r.port))
+	return r.StartProgram(testkit.Program(r.t, "node"), append([]string{"recorder.js", fmt.Sprint(r.port)}, answers...)...)
 }
 
-func (r *rig) awaitRequests(run *testkit.Process, count int) {
-	run.WaitFor("requests", func() bool { return strings.Count(r.Read("requests.jsonl"), "\n") >= count })
+// startAndHang returns a run that cannot end, because its recorder has hung after count answers.
+func (r *rig) startAndHang(count int) (server, run *testkit.Process) {
+	server, run = r.startRecorder(fmt.Sprint(count)), r.start()
+	run.WaitFor("requests", func() bool { return strings.Count(r.Read("requests.jsonl"), "\n") > count })
+	return server, run
 }
 
 // wantOnceByKey checks what a server that honours the idempotency key would have taken.
@@ -54,8 +59,7 @@ func TestAServerKilledUnderLoadLosesAndDeadLettersNothing(t *testing.T) {
 	r := newRig(t, "at-least-once", readFile, `use: http, timeout: 1s, with: {in_flight: 4, url: "http://127.0.0.1:${port}/"}`)
 	input := numbered(1, 2000) + "same\nsame\n"
 	r.Write("in.txt", input)
-	server, run := r.startRecorder(), r.start()
-	r.awaitRequests(run, 300)
+	server, run := r.startAndHang(300)
 	reported := strings.Count(run.Stderr(), "trying again")
 	server.Kill()
 	run.WaitFor("an error", func() bool { return strings.Count(run.Stderr(), "trying again") > reported })
@@ -72,10 +76,10 @@ func TestKeysSurviveAKilledTopology(t *testing.T) {
 		t.Run(guarantee, func(t *testing.T) {
 			r := newRig(t, guarantee, readFile, `use: http, with: {url: "http://127.0.0.1:${port}/", `+option+"}")
 			r.Write("in.txt", numbered(1, 2000))
-			r.startRecorder()
-			run := r.start()
-			r.awaitRequests(run, 200)
+			server, run := r.startAndHang(200)
 			run.Kill()
+			server.Kill()
+			r.startRecorder()
 			r.start().Wait().WantStatus(0)
 			r.wantOnceByKey(numbered(1, 2000))
 		})
@@ -88,8 +92,8 @@ func TestOnlyAPermanentRefusalRejectsAndSecretsStayHidden(t *testing.T) {
 			r := newRig(t, guarantee, readFile,
 				`use: http, with: {url: "http://127.0.0.1:${port}/hook/${env:TOKEN}-path", token: "${env:TOKEN}", headers: {X-Team: rain}}`)
 			r.Write("in.txt", "500\n422\n401\n302\n429\n")
-			server := &moodyServer{t: t}
-			go func() { _ = (&http.Server{Handler: server, ReadHeaderTimeout: time.Minute}).Serve(r.serve()) }()
+			server, listener := &moodyServer{t: t}, r.serve()
+			go func() { _ = (&http.Server{Handler: server, ReadHeaderTimeout: time.Minute}).Serve(listener) }()
 			result := r.start().Wait().WantStatus(3)
 			r.wantDead("answered 422")
 			if shown := result.Stderr + r.Read("dead.jsonl"); strings.Contains(shown, token) {

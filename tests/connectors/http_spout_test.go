@@ -59,7 +59,7 @@ func TestAFullTopologyAnswers429AndAStopLosesNothing(t *testing.T) {
 	run := r.Start("run")
 	run.WaitForOutput("listening on")
 	r.wantAnswer(r.post(numbered(1, 50)), 200, `"accepted":50`)
-	refused := r.post("refused")
+	refused := ask(r.client, r.request("POST", "/", "refused"))
 	if r.wantAnswer(refused, 429, "try again"); refused.header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
@@ -113,9 +113,11 @@ func TestATokenOverTLS(t *testing.T) {
 	r.Write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
 	run := r.listen()
 	post := func(path, body string, headers ...string) answer {
-		request := r.request("POST", path, body, headers...)
-		request.URL.Scheme = "https"
-		return ask(lender.Client(), request)
+		return r.untilHeard(func() answer {
+			request := r.request("POST", path, body, headers...)
+			request.URL.Scheme = "https"
+			return ask(lender.Client(), request)
+		})
 	}
 	r.wantAnswer(post("/", "forged"), 401, "token")
 	r.wantAnswer(post("/", "forged", "Authorization", "Bearer "+token[1:]), 401, "token")

@@ -2,12 +2,14 @@
 package connectors
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"rainband/tests/testkit"
@@ -24,12 +26,14 @@ type rig struct {
 	*testkit.Project
 	t    *testing.T
 	port int
+	// client is its own, since closing any httptest server closes the default one's connections.
+	client *http.Client
 }
 
 func newRig(t *testing.T, guarantee, spout, bolt string) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{t: t, port: testkit.FreePort(t)}
+	r := &rig{t: t, port: testkit.FreePort(t), client: plainClient()}
 	topology := fmt.Sprintf("name: rig\nguarantee: %s\nconfig: {topology.state.checkpoint.interval.ms: 50, rainband.outage.give.up.secs: 600}\n"+
 		"bolts:\n  out: {inputs: [in], %s}\nspouts:\n  in: {%s}\n", guarantee, bolt, spout)
 	r.Project = testkit.NewProject(t, map[string]string{"topology.yaml": strings.ReplaceAll(topology, "${port}", strconv.Itoa(r.port))})
@@ -63,8 +67,13 @@ func (r *rig) dial() net.Conn {
 	return connection
 }
 
-func (r *rig) serve() net.Listener {
-	listener, err := new(net.ListenConfig).Listen(r.t.Context(), "tcp", r.address())
+// serve allows for a command of a parallel test, which holds a copy of the last listener until its exec.
+func (r *rig) serve() (listener net.Listener) {
+	var err error
+	testkit.WaitFor(r.t, "the port to be free", func() bool {
+		listener, err = new(net.ListenConfig).Listen(r.t.Context(), "tcp", r.address())
+		return !errors.Is(err, syscall.EADDRINUSE)
+	})
 	r.must(err)
 	r.t.Cleanup(func() { _ = listener.Close() })
 	return listener
@@ -98,8 +107,19 @@ func ask(client *http.Client, request *http.Request) answer {
 	return answer{response.StatusCode, response.Header, string(body)}
 }
 
+// untilHeard tries again after a 429, which takes no record, and which a topology that is only slow may give.
+func (r *rig) untilHeard(try func() answer) (got answer) {
+	r.t.Helper()
+	testkit.WaitFor(r.t, "the spout to have room", func() bool {
+		got = try()
+		return got.status != http.StatusTooManyRequests
+	})
+	return got
+}
+
 func (r *rig) post(body string, headers ...string) answer {
-	return ask(http.DefaultClient, r.request(http.MethodPost, "/", body, headers...))
+	r.t.Helper()
+	return r.untilHeard(func() answer { return ask(r.client, r.request(http.MethodPost, "/", body, headers...)) })
 }
 
 func (r *rig) wantAnswer(got answer, status int, text string) {
