@@ -113,10 +113,10 @@ func TestASpoutAndItsStateResume(t *testing.T) {
 	inEveryLanguage(t, func(_ *testing.T, project stateProject) {
 		project.declare("count", "state: true")
 		project.Write("rows.txt", "a 1 add 0\na 1 add 0\nb 1 add 0\n")
-		project.wantValues(project.MustRun("run", ".", "--data-dir", "data", "--until-idle", "1s"), "total a 1 2", "total b 1 1")
+		project.Write("end", "")
+		project.wantValues(project.MustRun("run", ".", "--data-dir", "data"), "total a 1 2", "total b 1 1")
 		// Were the first rows read again, they would now count for c.
 		project.Write("rows.txt", "c 1 add 0\nc 1 add 0\nc 1 add 0\na 1 add 0\n")
-		project.Write("end", "")
 		project.wantValues(project.MustRun("run", ".", "--data-dir", "data"), "total a 1 3", "total b 1 1")
 	})
 }

@@ -129,6 +129,7 @@ bolts:
 func (l Language) Concurrent(t *testing.T, bolt string) {
 	t.Helper()
 	result := l.project(t, `
+config: {supervisor.worker.shutdown.sleep.secs: 60} # the spout reports as it closes
 spouts:
   numbers: {run: RUN numbers, outputs: [value]}
 bolts:

@@ -97,7 +97,7 @@ func killUntilDone(t *testing.T, p *testkit.Project, random *rand.Rand, most int
 
 func killChild(run *testkit.Process, script string) bool {
 	for _, child := range run.Descendants() {
-		if strings.HasSuffix(child.Command, script) {
+		if child.Parent == run.PID() && strings.HasSuffix(child.Command, script) { // not a subshell of a launcher
 			return syscall.Kill(child.PID, syscall.SIGKILL) == nil
 		}
 	}

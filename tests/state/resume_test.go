@@ -6,9 +6,12 @@ import (
 	"rainband/tests/testkit"
 )
 
+// killedLines is so many that the runs which are to be killed do not finish first, even if the kills come seconds late.
+const killedLines = 12_000
+
 func TestCountsFollowTheirKeysThroughAKillAndARescale(t *testing.T) {
 	t.Parallel()
-	input := text(1, 4000)
+	input := text(1, killedLines)
 	p := countProject(t, input)
 	p.Setenv("PAUSE", "0.002")
 	for _, change := range [][2]string{{"parallelism: 2", "parallelism: 3"}, {"parallelism: 3", "parallelism: 1"}} {
@@ -48,6 +51,14 @@ func TestAnInterruptFinishesARunThatCannotResume(t *testing.T) {
 	wantRunningCounts(t, p, totals(t, p))
 }
 
+func TestAnIdleRunFinishesThoughItCanResume(t *testing.T) {
+	t.Parallel()
+	p := countProject(t, text(1, 5))
+	edit(t, p, "topology.yaml", "path: input.txt", "path: input.txt, follow: true")
+	p.MustRun("run", "--data-dir", "data", "--until-idle", "4s")
+	wantExact(t, p, countWords(text(1, 5)))
+}
+
 func TestACompleteRunFinishesAgainOnlyAfterNewInput(t *testing.T) {
 	t.Parallel()
 	p := countProject(t, text(1, 100))
@@ -71,7 +82,7 @@ func TestTwoRunsCannotShareADataFolder(t *testing.T) {
 
 func TestAtLeastOnceStateNeverLosesAnAckedUpdate(t *testing.T) {
 	t.Parallel()
-	input := text(1, 4000)
+	input := text(1, killedLines)
 	p := countProject(t, input)
 	p.Write("topology.yaml", "guarantee: at-least-once\n"+p.Read("topology.yaml"))
 	p.Setenv("PAUSE", "0.002")

@@ -8,7 +8,7 @@ import (
 )
 
 func TestThreeEventsAndThenSilence(t *testing.T) {
-	for _, window := range []string{"{length: 2s}", "{length: 2s, time: at, idle: 1s}"} {
+	for _, window := range []string{"{length: 2s}", "{length: 2s, time: at, idle: 4s}"} {
 		for _, restart := range []bool{false, true} {
 			t.Run(fmt.Sprint(window, " restart ", restart), func(t *testing.T) {
 				p := setup{window: window, live: true}.project(t, events("a@0 a@0 a@1"))
@@ -47,7 +47,8 @@ func TestOpenWindowsSurviveKillsAndRescaling(t *testing.T) {
 		s.tasks, s.parsers = tasks, 1+i%2
 		s.write(p)
 		p.Write("input.txt", strings.Join(lines[:(i+1)*part], ""))
-		run, before := p.Start("run", "--data-dir", "data"), p.Read("out.jsonl")
+		before := p.Read("out.jsonl")
+		run := p.Start("run", "--data-dir", "data")
 		run.WaitFor("more windows", func() bool { return p.Read("out.jsonl") != before })
 		run.Kill()
 	}
