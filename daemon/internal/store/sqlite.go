@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -52,10 +53,20 @@ func (db *DB) openSQLite(ctx context.Context, path string) error {
 	if db.pool, err = sql.Open("sqlite", source.String()); err != nil {
 		return err
 	}
-	if err := db.ensureSchema(ctx); err != nil {
+	if err := db.firstUse(ctx); err != nil {
 		return errors.Join(err, db.Close())
 	}
 	return nil
+}
+
+// firstUse tries again for as long as a lock is waited for. Of two connections that both turn on the log of a new file,
+// SQLite refuses one at once.
+func (db *DB) firstUse(ctx context.Context) error {
+	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		if err := db.ensureSchema(ctx); primaryCode(err) != sqlite3.SQLITE_BUSY || time.Since(began) > db.patience/2 {
+			return err
+		}
+	}
 }
 
 // sizeLog lets the write-ahead log of a large store grow further before it is copied into the database. Scattered keys
@@ -82,12 +93,16 @@ func (db *DB) ensureFile(path string) error {
 	return file.Close()
 }
 
-func hopelessInSQLite(err error) bool {
-	const primaryCode = 0xff
-	cause, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return false
+// primaryCode is 0 for an error that is not SQLite's.
+func primaryCode(err error) int {
+	const lowByte = 0xff
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
+		return cause.Code() & lowByte
 	}
-	code := cause.Code() & primaryCode
+	return 0
+}
+
+func hopelessInSQLite(err error) bool {
+	code := primaryCode(err)
 	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_TOOBIG
 }
