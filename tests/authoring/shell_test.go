@@ -53,7 +53,7 @@ func TestCompletion(t *testing.T) {
 	offers([]string{"nimbus.port"}, "config", "ui.port", "nimbus.po")
 	offers([]string{"ruby"}, "init", "--lang", "r")
 
-	p.Start("dev", "-c", "ui.port=0").WaitForOutput("Nimbus is leading")
+	p.StartDev("-c", "ui.port=0")
 	p.MustRun("submit", ".")
 	offers([]string{"ticking"}, "kill", "")
 	offers(nil, "status", "x")
