@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rainband/tests/chaos/checker"
+	"rainband/tests/testkit"
 )
 
 const (
@@ -161,7 +162,7 @@ func (l *lab) conclude() {
 		}
 	}
 	leadership, err := checker.OneLeader(l.history())
-	must(l.t, err)
+	testkit.Must(l.t, err)
 	l.t.Logf("ZooKeeper logged %d changes of leader, and %d writes that only a leader may make", leadership.Handovers, leadership.Writes)
 }
 
@@ -171,7 +172,7 @@ func (l *lab) history() []checker.Transaction {
 		folders = append(folders, h.Path("zookeeper"))
 	}
 	history, err := checker.ReadHistory(folders...)
-	must(l.t, err)
+	testkit.Must(l.t, err)
 	return history
 }
 

@@ -2,34 +2,23 @@ package chaos
 
 import (
 	"errors"
-	"os"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"rainband/tests/chaos/checker"
+	"rainband/tests/testkit"
 )
 
 // hasty has frozen workers and children replaced within the length of a fault. On a busy machine it also has healthy ones
 // replaced, so it is for the long run alone.
 var hasty = []string{"supervisor.worker.timeout.secs: 4", "topology.message.timeout.secs: 5", "supervisor.worker.shutdown.sleep.secs: 1"}
 
-func numberFromEnv(t *testing.T, name string, fallback int) int {
-	t.Helper()
-	if os.Getenv(name) == "" {
-		return fallback
-	}
-	number, err := strconv.Atoi(os.Getenv(name))
-	must(t, err)
-	return number
-}
-
 // TestFaultsLoseNothing runs a topology of each guarantee through one fault of every kind, or with RAINBAND_FAULTS through
 // that many, in rounds of up to RAINBAND_OVERLAP. Odd seeds keep the state in PostgreSQL, and even ones in SQLite.
 func TestFaultsLoseNothing(t *testing.T) {
 	t.Parallel()
-	seed, faults := numberFromEnv(t, "RAINBAND_SEED", 1), numberFromEnv(t, "RAINBAND_FAULTS", 0)
+	seed, faults := testkit.NumberFromEnv(t, "RAINBAND_SEED", 1), testkit.NumberFromEnv(t, "RAINBAND_FAULTS", 0)
 	var settings []string
 	if faults > 0 {
 		settings = hasty
@@ -48,7 +37,7 @@ func TestFaultsLoseNothing(t *testing.T) {
 	if faults == 0 {
 		c.round(append([]kind{rebalancing}, c.deal(len(possibleKinds()))...))
 	}
-	for overlap := numberFromEnv(t, "RAINBAND_OVERLAP", 12); c.fewestFaults() < faults; {
+	for overlap := testkit.NumberFromEnv(t, "RAINBAND_OVERLAP", 12); c.fewestFaults() < faults; {
 		c.round(c.underChange(c.deal(overlap - c.random.IntN(overlap*3/4+1))))
 		t.Logf("%d of %d faults", c.fewestFaults(), faults)
 	}
@@ -114,7 +103,7 @@ func TestTheCheckerCatchesBrokenAckingAndASecondLeader(t *testing.T) {
 
 	history := l.history()
 	_, err := checker.OneLeader(history)
-	must(t, err)
+	testkit.Must(t, err)
 	for i := range history {
 		if strings.Contains(strings.Join(history[i].Written, " "), "/assignments/") {
 			history[i].Session = ^history[i].Session // The next number may be a later session of the leader.

@@ -72,7 +72,7 @@ func (d *daemon) leads() bool {
 // node returns the path of the ephemeral node of a Nimbus or supervisor.
 func (d *daemon) node() string {
 	id, err := os.ReadFile(filepath.Join(d.host.disk.path, d.kind, "id"))
-	must(d.host.t, err)
+	testkit.Must(d.host.t, err)
 	return map[string]string{"nimbus": "/nimbuses/", "supervisor": "/supervisors/"}[d.kind] + strings.TrimSpace(string(id))
 }
 

@@ -83,7 +83,7 @@ type disk struct {
 
 func newDisk(t *testing.T, path string, mebibytes int) *disk {
 	t.Helper()
-	must(t, os.MkdirAll(path, 0o700))
+	testkit.Must(t, os.MkdirAll(path, 0o700))
 	if sandboxed {
 		run(t, "mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%dm,mode=700", mebibytes), "tmpfs", path)
 		t.Cleanup(func() { run(t, "umount", "--lazy", path) })
@@ -97,7 +97,7 @@ func (d *disk) fill() (heal func()) {
 		d.t.Fatal("this would fill a real disk")
 	}
 	ballast, err := os.CreateTemp(d.path, "ballast")
-	must(d.t, err)
+	testkit.Must(d.t, err)
 	defer ballast.Close()
 	for block := make([]byte, 1<<20); err == nil; {
 		_, err = ballast.Write(block)
@@ -105,5 +105,5 @@ func (d *disk) fill() (heal func()) {
 	if !errors.Is(err, syscall.ENOSPC) {
 		d.t.Fatal(err)
 	}
-	return func() { must(d.t, os.Remove(ballast.Name())) }
+	return func() { testkit.Must(d.t, os.Remove(ballast.Name())) }
 }

@@ -35,8 +35,8 @@ func startFeeder(t *testing.T, dir string) *feeder {
 	var files []*os.File
 	for _, name := range []string{"even.txt", "odd.txt"} {
 		file, err := os.Create(filepath.Join(dir, name))
-		must(t, err)
-		t.Cleanup(func() { must(t, file.Close()) })
+		testkit.Must(t, err)
+		t.Cleanup(func() { testkit.Must(t, file.Close()) })
 		files = append(files, file)
 	}
 	f, ticks, done := &feeder{}, time.NewTicker(feedPause), make(chan struct{})
@@ -120,7 +120,7 @@ func (j *job) readOutput() error {
 func (j *job) whole() int {
 	// A read that overlaps the mending of a torn line may see a mixture. Real damage is still there for the next.
 	if j.readOutput() != nil {
-		must(j.lab.t, j.readOutput())
+		testkit.Must(j.lab.t, j.readOutput())
 	}
 	return j.output.Whole()
 }

@@ -86,12 +86,12 @@ func (l *lab) startZooKeepers() {
 
 func (l *lab) startPostgres() {
 	rules, err := os.CreateTemp("", "rainband-hba") // The server's user cannot enter the test's folder.
-	must(l.t, err)
-	l.t.Cleanup(func() { must(l.t, os.Remove(rules.Name())) })
+	testkit.Must(l.t, err)
+	l.t.Cleanup(func() { testkit.Must(l.t, os.Remove(rules.Name())) })
 	_, err = rules.WriteString("host all all samenet scram-sha-256\n")
-	must(l.t, err)
-	must(l.t, rules.Chmod(0o644))
-	must(l.t, rules.Close())
+	testkit.Must(l.t, err)
+	testkit.Must(l.t, rules.Chmod(0o644))
+	testkit.Must(l.t, rules.Close())
 	l.postgres = testkit.StartPostgres(l.t, "listen_addresses="+l.hub.address, "hba_file="+rules.Name())
 }
 
@@ -116,7 +116,7 @@ func (l *lab) configure(settings string) {
 	l.hub.Write("../home/.storm/storm.yaml", settings)
 	// A version manager's shim would take longer to start than the rest of a worker.
 	python, err := exec.Command(testkit.Program(l.t, "python3"), "-c", "import sys; print(sys.executable)").Output()
-	must(l.t, err)
+	testkit.Must(l.t, err)
 	for _, h := range l.hosts {
 		h.PrependPath(filepath.Dir(string(python)))
 		h.Write("../home/.storm/storm.yaml", fmt.Sprintf("%srainband.listen.address: %s\nsupervisor.slots.ports: [%d, %d, %d]\n",
@@ -170,7 +170,7 @@ func (l *lab) note(format string, args ...any) {
 // processes returns the running processes whose command line has all the texts.
 func (l *lab) processes(texts ...string) []proctree.Info {
 	all, err := proctree.List()
-	must(l.t, err)
+	testkit.Must(l.t, err)
 	return slices.DeleteFunc(all, func(p proctree.Info) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(p.Command, text) })
 	})
@@ -207,16 +207,16 @@ func (l *lab) saveEvidence() {
 		return
 	}
 	dir, err := os.MkdirTemp("", "rainband-chaos")
-	must(l.t, err)
+	testkit.Must(l.t, err)
 	journal := testkit.Lines(l.journal.String())
 	l.t.Logf("the logs and output are in %s, and the journal ends with:\n%s", dir, strings.Join(journal[max(len(journal)-60, 0):], "\n"))
-	must(l.t, os.WriteFile(filepath.Join(dir, "journal.txt"), []byte(l.journal.String()), 0o600))
+	testkit.Must(l.t, os.WriteFile(filepath.Join(dir, "journal.txt"), []byte(l.journal.String()), 0o600))
 	for _, d := range l.daemons() {
-		must(l.t, os.WriteFile(filepath.Join(dir, d.host.name+"-"+d.kind+".log"), []byte(d.log()), 0o600))
+		testkit.Must(l.t, os.WriteFile(filepath.Join(dir, d.host.name+"-"+d.kind+".log"), []byte(d.log()), 0o600))
 	}
 	for _, h := range l.hosts {
 		_ = os.CopyFS(filepath.Join(dir, h.name+"-zookeeper"), os.DirFS(h.Path("zookeeper")))                 // Its files come and go.
 		_ = os.CopyFS(filepath.Join(dir, h.name), os.DirFS(filepath.Join(h.disk.path, "supervisor", "logs"))) // It may have had no worker.
 	}
-	must(l.t, os.CopyFS(filepath.Join(dir, "out"), os.DirFS(l.sinkDisk.path)))
+	testkit.Must(l.t, os.CopyFS(filepath.Join(dir, "out"), os.DirFS(l.sinkDisk.path)))
 }

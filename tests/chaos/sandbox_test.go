@@ -64,13 +64,6 @@ func enterSandbox() error {
 	return syscall.Exec(probe.Path, slices.Concat(unshare, os.Args), env)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // run runs a command that sets up or takes down a part of the lab.
 func run(t *testing.T, command ...string) {
 	t.Helper()

@@ -24,11 +24,11 @@ func wheel(t *testing.T, version string) string {
 		info + "RECORD":   "",
 	} {
 		file, err := writer.Create(name)
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = file.Write([]byte(content))
-		must(t, err)
+		testkit.Must(t, err)
 	}
-	must(t, writer.Close())
+	testkit.Must(t, writer.Close())
 	return archive.String()
 }
 
@@ -55,7 +55,7 @@ func (d *deployed) output(name string) string {
 	d.t.Helper()
 	ended := d.await("the input to end", func(s status) bool { return s.Ended })
 	text, err := os.ReadFile(filepath.Join(ended.Workers[0].DataDir, name))
-	must(d.t, err)
+	testkit.Must(d.t, err)
 	return string(text)
 }
 
@@ -71,13 +71,13 @@ func TestTwoVendoredVersionsRunOnAnOfflineSupervisor(t *testing.T) {
 		author := testkit.NewProject(t, map[string]string{
 			"topology.yaml": versionedTopology, "in.txt": "hello\n", "bin/label.py": labelProgram, "requirements.txt": "greeting==" + version + "\n",
 		})
-		must(t, os.Symlink("bin/label.py", author.Path("label")))
+		testkit.Must(t, os.Symlink("bin/label.py", author.Path("label")))
 		index := testkit.NewProject(t, map[string]string{"greeting-" + version + "-py3-none-any.whl": wheel(t, version)})
 		author.Setenv("PIP_NO_INDEX", "1")
 		author.Setenv("PIP_FIND_LINKS", index.Dir)
 		running[version] = prepare(t, cluster, name, testkit.NewProject(t, nil))
 		author.MustRun("bundle", "--vendor", "-o", running[version].Path("app.rbundle"))
-		must(t, os.RemoveAll(index.Dir))
+		testkit.Must(t, os.RemoveAll(index.Dir))
 		running[version].MustRun("submit", "app.rbundle", "-c", "topology.name="+name)
 	}
 	for version, d := range running {
@@ -139,7 +139,7 @@ func TestCleanupRemovesCodeAndLogsButNoData(t *testing.T) {
 
 	find := func(pattern string) []string {
 		found, err := filepath.Glob(cluster.Supervisors[0].Dir(pattern))
-		must(t, err)
+		testkit.Must(t, err)
 		return found
 	}
 	testkit.WaitFor(t, "the cleanup", func() bool {

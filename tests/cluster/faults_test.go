@@ -105,7 +105,7 @@ func TestSendersResumeWhenAFullWorkerIsKilled(t *testing.T) {
 		return queued && pending == last
 	})
 	d.signal(full, syscall.SIGKILL)
-	must(t, os.Remove(d.shared.Path("hold")))
+	testkit.Must(t, os.Remove(d.shared.Path("hold")))
 	d.awaitFlow()
 }
 

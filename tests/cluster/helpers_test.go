@@ -2,7 +2,6 @@
 package cluster
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,13 +10,6 @@ import (
 
 	"rainband/tests/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // status is the part of `status --json` that these tests read.
 type status struct {
@@ -70,15 +62,7 @@ func prepare(t *testing.T, cluster *testkit.Cluster, name string, project *testk
 	t.Helper()
 	d := &deployed{Project: cluster.Join(project), t: t, cluster: cluster, name: name}
 	d.shared = testkit.NewProject(t, map[string]string{"in.txt": ""})
-	// Workers must be gone before the folders in which they write are removed.
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(d.Run("status", name).Stdout, d.Run("logs", name).Stdout)
-		}
-		for _, supervisor := range cluster.Supervisors {
-			supervisor.Destroy()
-		}
-	})
+	d.ExplainFailure(name)
 	return d
 }
 
@@ -88,13 +72,9 @@ func (d *deployed) send(verb string, flags ...string) testkit.Result {
 }
 
 // await returns the first status that satisfies a condition.
-func (d *deployed) await(what string, condition func(status) bool) (latest status) {
+func (d *deployed) await(what string, condition func(status) bool) status {
 	d.t.Helper()
-	testkit.WaitFor(d.t, what, func() bool {
-		latest = status{}
-		return json.Unmarshal([]byte(d.Run("status", d.name, "--json").Stdout), &latest) == nil && condition(latest)
-	})
-	return latest
+	return testkit.AwaitStatus(d.Project, d.name, what, condition)
 }
 
 // readyWorkers waits for that many workers, all ready and answering.
@@ -117,8 +97,7 @@ func (d *deployed) pair(component string) (with, without workerStatus) {
 }
 
 func (d *deployed) supervisorOf(w workerStatus) *testkit.Daemon {
-	supervisors := d.cluster.Supervisors
-	return supervisors[slices.IndexFunc(supervisors, func(s *testkit.Daemon) bool { return slices.Contains(s.Slots, w.Port) })]
+	return d.cluster.SupervisorOf(w.Port)
 }
 
 // signal reaches only a process that this test's supervisor started.
@@ -127,7 +106,7 @@ func (d *deployed) signal(w workerStatus, signal syscall.Signal) {
 	if !slices.Contains(d.supervisorOf(w).Workers(), w.PID) {
 		d.t.Fatalf("process %d is not a worker of its supervisor", w.PID)
 	}
-	must(d.t, syscall.Kill(w.PID, signal))
+	testkit.Must(d.t, syscall.Kill(w.PID, signal))
 }
 
 // awaitSuccessor waits until a worker's supervisor runs another process in its place.

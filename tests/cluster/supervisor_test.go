@@ -15,7 +15,7 @@ import (
 func occupy(t *testing.T, port int) {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", port))
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 }
 
@@ -35,12 +35,12 @@ func TestASupervisorThatCannotStartSaysWhy(t *testing.T) {
 		_, err := os.Stat(cluster.Supervisors[0].Dir("assignments.json"))
 		return err == nil
 	})
-	must(t, os.RemoveAll(other.Dir()))
-	must(t, os.CopyFS(other.Dir(), os.DirFS(cluster.Supervisors[0].Dir())))
+	testkit.Must(t, os.RemoveAll(other.Dir()))
+	testkit.Must(t, os.CopyFS(other.Dir(), os.DirFS(cluster.Supervisors[0].Dir())))
 	other.Machine.Run("supervisor").WantStatus(1).WantStderr("has the same id", "is a copy")
 
 	credential := filepath.Join(other.Machine.Home, ".rainband", "credential.pem")
-	must(t, os.Remove(credential))
+	testkit.Must(t, os.Remove(credential))
 	other.Machine.Run("supervisor").WantStatus(1).WantStderr("credential")
 }
 
@@ -91,7 +91,7 @@ func TestChildrenLearnNothingOfTheCredential(t *testing.T) {
 		t.Fatalf("the child did not report its environment and conf: %s", seen)
 	}
 	credential, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, secret := range append(testkit.Lines(string(credential)), "credential.pem", "zookeeper", "only-for-the-daemons") {
 		if len(secret) > 8 && strings.Contains(seen, secret) {
 			t.Errorf("the child saw %q", secret)

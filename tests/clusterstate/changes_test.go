@@ -23,7 +23,7 @@ func TestCountsFollowTheirKeysThroughKillsAndRescaling(t *testing.T) {
 		j.Run("state", "count", "split").WantStatus(1).WantStderr("those with some are: count")
 
 		j.feed(300)
-		must(t, syscall.Kill(j.children("count.py")[0], syscall.SIGKILL))
+		testkit.Must(t, syscall.Kill(j.children("count.py")[0], syscall.SIGKILL))
 		j.feed(300)
 		j.killWorkers()
 		j.feed(300)
@@ -58,7 +58,7 @@ func TestStateOutlivesItsTopologyUntilPurged(t *testing.T) {
 		j.Run("state", "count", "count").WantStatus(1).WantStderr("no topology named")
 		j.Run("kill", "count", "--purge").WantStatus(1).WantStderr("no topology named")
 		j.shared.Write("in.txt", "")
-		must(t, os.Remove(j.shared.Path("out.jsonl")))
+		testkit.Must(t, os.Remove(j.shared.Path("out.jsonl")))
 		clear(j.want)
 		j.feed(50)
 		j.send("submit").WantStatus(0)

@@ -1,11 +1,9 @@
 package clusterstate
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,7 +19,7 @@ func TestSQLiteStateWaitsForItsMachine(t *testing.T) {
 	j.feed(100)
 	j.awaitExact()
 	keeper := j.keeper()
-	home := j.machineOf(keeper)
+	home := j.cluster.SupervisorOf(keeper.Port)
 	home.Destroy()
 	j.feed(100)
 	j.await("the topology to wait", func(s status) bool { return s.Status == "WAITING" })
@@ -36,7 +34,7 @@ func TestSQLiteStateWaitsForItsMachine(t *testing.T) {
 	j.send("submit", "--detach").WantStatus(0)
 	j.await("the new topology to wait too", func(s status) bool { return s.Status == "WAITING" })
 	j.Run("kill", "count", "--purge").WantStatus(1).WantStderr("will start afresh", keeper.Supervisor)
-	must(t, os.Remove(j.shared.Path("out.jsonl")))
+	testkit.Must(t, os.Remove(j.shared.Path("out.jsonl")))
 	j.send("submit").WantStatus(0)
 	j.awaitExact()
 }
@@ -94,35 +92,28 @@ func TestAFrozenKeeperThatWakesUpChangesNothing(t *testing.T) {
 	j.feed(100)
 	j.awaitExact()
 	stale := j.keeper()
-	machine := j.machineOf(stale)
+	machine := j.cluster.SupervisorOf(stale.Port)
 	machine.Kill()
 	j.feed(2000)
-	must(t, syscall.Kill(stale.PID, syscall.SIGSTOP))
+	testkit.Must(t, syscall.Kill(stale.PID, syscall.SIGSTOP))
 	j.await("another machine to take over", func(s status) bool { return len(s.Workers) == 1 && s.Workers[0].Port != stale.Port })
 	j.feed(100)
 	j.awaitState()
 
-	must(t, syscall.Kill(stale.PID, syscall.SIGCONT))
+	testkit.Must(t, syscall.Kill(stale.PID, syscall.SIGCONT))
 	j.feed(100)
 	testkit.WaitFor(t, "the stale worker to be fenced", func() bool { return !slices.Contains(machine.Workers(), stale.PID) })
 	j.feed(100)
 	j.awaitExact()
 }
 
-func numberFromEnv(t *testing.T, name, fallback string) uint64 {
-	t.Helper()
-	number, err := strconv.ParseUint(cmp.Or(os.Getenv(name), fallback), 10, 64)
-	must(t, err)
-	return number
-}
-
 // Checkpoints run back to back, so many kills land inside a commit or a publication.
 func TestRandomKillsLeaveTheOutputExact(t *testing.T) {
 	t.Parallel()
-	seed, kills := numberFromEnv(t, "RAINBAND_SEED", "1"), numberFromEnv(t, "RAINBAND_KILLS", "12")
+	seed, kills := testkit.NumberFromEnv(t, "RAINBAND_SEED", 1), testkit.NumberFromEnv(t, "RAINBAND_KILLS", 12)
 	onBothStores(t, func(t *testing.T, j *job) {
 		t.Logf("seed %d", seed)
-		j.random = rand.New(rand.NewPCG(seed, uint64(len(t.Name()))))
+		j.random = rand.New(rand.NewPCG(uint64(seed), uint64(len(t.Name()))))
 		j.send("submit", "-c", "topology.state.checkpoint.interval.ms=5").WantStatus(0)
 		published := ""
 		for left := (kills + 1) / 2; left > 0; {

@@ -2,7 +2,6 @@
 package clusterstate
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -13,13 +12,6 @@ import (
 
 	"rainband/tests/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func startCluster(t *testing.T, supervisors int, settings ...string) *testkit.Cluster {
 	t.Helper()
@@ -54,14 +46,7 @@ func newJob(t *testing.T, cluster *testkit.Cluster) *job {
 	j := newLocalJob(t)
 	j.cluster = cluster
 	cluster.Join(j.Project)
-	t.Cleanup(func() { // Workers must be gone before the folders in which they write are removed.
-		if t.Failed() {
-			t.Log(j.Run("status", "count").Stdout, j.Run("logs", "count", "-n", "80").Stdout)
-		}
-		for _, supervisor := range cluster.Supervisors {
-			supervisor.Destroy()
-		}
-	})
+	j.ExplainFailure("count")
 	return j
 }
 
@@ -198,10 +183,7 @@ type worker struct {
 
 func (j *job) await(what string, condition func(status) bool) {
 	j.t.Helper()
-	testkit.WaitFor(j.t, what, func() bool {
-		var latest status
-		return json.Unmarshal([]byte(j.Run("status", "count", "--json").Stdout), &latest) == nil && condition(latest)
-	})
+	testkit.AwaitStatus(j.Project, "count", what, condition)
 }
 
 // keeper returns the worker that writes to the store. Of the word count, that is the one with the first task of count.
@@ -210,15 +192,10 @@ func (j *job) keeper() (found worker) {
 	j.await("the keeper to be ready", func(s status) bool {
 		return slices.ContainsFunc(s.Workers, func(w worker) bool {
 			found = w
-			return slices.Contains(w.Tasks, 1) && w.State == "ready" && slices.Contains(j.machineOf(w).Workers(), w.PID)
+			return slices.Contains(w.Tasks, 1) && w.State == "ready" && slices.Contains(j.cluster.SupervisorOf(w.Port).Workers(), w.PID)
 		})
 	})
 	return found
-}
-
-func (j *job) machineOf(w worker) *testkit.Daemon {
-	all := j.cluster.Supervisors
-	return all[slices.IndexFunc(all, func(s *testkit.Daemon) bool { return slices.Contains(s.Slots, w.Port) })]
 }
 
 // workers lists the worker processes that this test's supervisors have started.
@@ -245,7 +222,7 @@ func (j *job) children(script string) (pids []int) {
 func (j *job) killWorkers() {
 	j.t.Helper()
 	for _, pid := range j.workers() {
-		must(j.t, syscall.Kill(pid, syscall.SIGKILL))
+		testkit.Must(j.t, syscall.Kill(pid, syscall.SIGKILL))
 	}
 }
 

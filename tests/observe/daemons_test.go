@@ -45,7 +45,10 @@ func TestADaemonsLevelChangesAndASupervisorKnowsItsHealth(t *testing.T) {
 	client.Run("log-level", "--daemon", "all", "split=warn").WantStatus(2).WantStderr("no components")
 
 	token, base := strings.TrimSpace(client.MustRun("ui", "--token").Stdout), fmt.Sprint("http://127.0.0.1:", port)
-	statusOf := func(path, token string) int { status, _ := request(t, "GET", base+path, token, ""); return status }
+	statusOf := func(path, token string) int {
+		status, _ := testkit.Request(t, "GET", base+path, token, "")
+		return status
+	}
 	for _, path := range []string{"/", "/metrics", "/healthz", "/debug/goroutines"} {
 		equal(t, path+" with a wrong token", statusOf(path, "wrong"), http.StatusUnauthorized)
 	}

@@ -4,8 +4,6 @@ package observe_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -98,26 +96,7 @@ func (s *site) ask(method, path, body string) (status int, answer string) {
 	s.t.Helper()
 	s.process.WaitFor("the web server", func() bool { return signIn.MatchString(s.process.Stderr()) })
 	link := signIn.FindStringSubmatch(s.process.Stderr())
-	return request(s.t, method, link[1]+path, link[2], body)
-}
-
-func request(t *testing.T, method, url, token, body string) (status int, answer string) {
-	t.Helper()
-	asked, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	asked.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(asked)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return response.StatusCode, string(text)
+	return testkit.Request(s.t, method, link[1]+path, link[2], body)
 }
 
 func (s *site) want(wanted int, method, path, body string) string {

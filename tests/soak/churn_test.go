@@ -3,7 +3,6 @@
 package soak
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,8 +28,7 @@ const mostSockets = 16
 // RAINBAND_TOPOLOGIES says how many come and go. They take turns at the guarantees and the stores.
 func TestKilledTopologiesLeaveNothingBehind(t *testing.T) {
 	t.Parallel()
-	count, err := strconv.Atoi(cmp.Or(os.Getenv("RAINBAND_TOPOLOGIES"), "2"))
-	must(t, err)
+	count := testkit.NumberFromEnv(t, "RAINBAND_TOPOLOGIES", 2)
 	database := testkit.StartPostgres(t)
 	r := startRig(t, keepNothing...)
 	live := func(i int) {
@@ -102,7 +100,7 @@ func (r *rig) traces() (left []string) {
 // ageBundles passes the hour for which Nimbus keeps a bundle. A short expiry could take one between its upload and its submit.
 func (r *rig) ageBundles() {
 	paths, err := filepath.Glob(r.Nimbus.Dir("stormdist", "*"))
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	for _, path := range paths {
 		_ = os.Chtimes(path, time.Time{}, time.Now().Add(-2*time.Hour)) // It may have just been removed.
 	}

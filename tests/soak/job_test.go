@@ -45,7 +45,7 @@ type job struct {
 func (r *rig) submit(name, guarantee string, flags ...string) *job {
 	r.t.Helper()
 	text, err := os.ReadFile("testdata/mixed/topology.yaml")
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	// The name also gives each topology a bundle of its own.
 	r.client.Write("topology.yaml", fmt.Sprintf("# %s\nguarantee: %s\n%s", name, guarantee, text))
 	port := strconv.Itoa(testkit.FreePort(r.t))
@@ -64,13 +64,13 @@ func (r *rig) submit(name, guarantee string, flags ...string) *job {
 
 func (j *job) send(records int) {
 	j.t.Helper()
-	must(j.t, j.input.SetWriteDeadline(time.Now().Add(longestStall)))
+	testkit.Must(j.t, j.input.SetWriteDeadline(time.Now().Add(longestStall)))
 	buffered := bufio.NewWriterSize(j.input, 64<<10)
 	for range records {
 		fmt.Fprintf(buffered, "RECORD %d OF THE SOAK\n", j.sent)
 		j.sent, j.seen = j.sent+1, append(j.seen, false)
 	}
-	must(j.t, buffered.Flush())
+	testkit.Must(j.t, buffered.Flush())
 	j.lastSent = time.Now()
 }
 
@@ -79,12 +79,12 @@ func (j *job) read() {
 	j.t.Helper()
 	for line := range bytes.Lines(j.counts.more(j)) {
 		var record struct{ N, Count int }
-		must(j.t, json.Unmarshal(line, &record))
+		testkit.Must(j.t, json.Unmarshal(line, &record))
 		j.take(record.N, record.Count)
 	}
 	for line := range bytes.Lines(j.sums.more(j)) {
 		var window struct{ Count, Sum int }
-		must(j.t, json.Unmarshal(line, &window))
+		testkit.Must(j.t, json.Unmarshal(line, &window))
 		j.windowed, j.windowSum = j.windowed+window.Count, j.windowSum+window.Sum
 	}
 }
@@ -141,10 +141,10 @@ func (f *tail) more(j *job) []byte {
 	if os.IsNotExist(err) {
 		return nil
 	}
-	must(j.t, err)
+	testkit.Must(j.t, err)
 	defer file.Close()
 	text, err := io.ReadAll(io.NewSectionReader(file, f.offset, 1<<40))
-	must(j.t, err)
+	testkit.Must(j.t, err)
 	text = text[:bytes.LastIndexByte(text, '\n')+1]
 	f.offset += int64(len(text))
 	return text

@@ -4,7 +4,6 @@ package soak
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,13 +14,6 @@ import (
 
 	"rainband/tests/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // rig is a cluster of two machines whose daemons all serve their metrics.
 type rig struct {
@@ -57,18 +49,11 @@ func startRig(t *testing.T, settings ...string) *rig {
 
 func (r *rig) get(from daemon, path string) string {
 	r.t.Helper()
-	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", from.web, path), nil)
-	must(r.t, err)
-	request.Close = true
-	request.Header.Set("Authorization", "Bearer "+r.token)
-	response, err := http.DefaultClient.Do(request)
-	must(r.t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if must(r.t, err); response.StatusCode != http.StatusOK {
-		r.t.Fatalf("%s of %s: %s: %s", path, from.name, response.Status, body)
+	status, body := testkit.Request(r.t, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", from.web, path), r.token, "")
+	if status != http.StatusOK {
+		r.t.Fatalf("%s of %s: status %d: %s", path, from.name, status, body)
 	}
-	return string(body)
+	return body
 }
 
 // metrics returns a daemon's series, each by its name with its labels.
@@ -78,7 +63,7 @@ func (r *rig) metrics(of daemon) map[string]float64 {
 	for _, line := range testkit.Lines(r.get(of, "/metrics")) {
 		if cut := strings.LastIndexByte(line, ' '); !strings.HasPrefix(line, "#") {
 			value, err := strconv.ParseFloat(line[cut+1:], 64)
-			must(r.t, err)
+			testkit.Must(r.t, err)
 			series[line[:cut]] = value
 		}
 	}
@@ -106,7 +91,7 @@ func (r *rig) zooKeeperNodes() int {
 	var match []string
 	testkit.WaitFor(r.t, "ZooKeeper's figures", func() bool { match = nodeCount.FindStringSubmatch(r.ZooKeeper.Stats()); return match != nil })
 	nodes, err := strconv.Atoi(match[1])
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	return nodes
 }
 

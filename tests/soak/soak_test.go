@@ -29,7 +29,7 @@ var patient = []string{
 // TestSoak lasts for RAINBAND_SOAK. With RAINBAND_SOAK_LEAK, a bolt leaks once in that many tuples, and it must fail.
 func TestSoak(t *testing.T) {
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("RAINBAND_SOAK"), "30m"))
-	must(t, err)
+	testkit.Must(t, err)
 	r, leak := startRig(t, patient...), "leak="+cmp.Or(os.Getenv("RAINBAND_SOAK_LEAK"), "0")
 	jobs := []*job{r.submit(exactlyOnce, exactlyOnce, "--var", leak), r.submit(atLeastOnce, atLeastOnce, "--var", leak)}
 
@@ -88,6 +88,6 @@ func (r *rig) judge(past *history, elapsed time.Duration) {
 		fmt.Fprintf(&table, "%s of %s\t%.1f\n", g.name, g.owner, past.byProgress(g))
 	}
 	path := testkit.Path(".tools", "soak-samples.txt")
-	must(r.t, os.WriteFile(path, []byte(table.String()), 0o600))
+	testkit.Must(r.t, os.WriteFile(path, []byte(table.String()), 0o600))
 	r.t.Log("the samples are in", path)
 }

@@ -1,10 +1,7 @@
 package state
 
 import (
-	"cmp"
 	"math/rand/v2"
-	"os"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,15 +9,6 @@ import (
 
 	"rainband/tests/testkit"
 )
-
-func numberFromEnv(t *testing.T, name, fallback string) uint64 {
-	t.Helper()
-	number, err := strconv.ParseUint(cmp.Or(os.Getenv(name), fallback), 10, 64)
-	if err != nil {
-		t.Fatalf("%s: %v", name, err)
-	}
-	return number
-}
 
 // The spout is a child too, since its death is the one that rolls the topology back.
 const resumableSpout = `from rainband import Spout
@@ -49,7 +37,7 @@ Lines().run()
 // Checkpoints run back to back, so many kills land inside a commit or a publication.
 func TestRandomKillsLeaveTheOutputExact(t *testing.T) {
 	t.Parallel()
-	seed, kills := numberFromEnv(t, "RAINBAND_SEED", "1"), int(numberFromEnv(t, "RAINBAND_KILLS", "16"))
+	seed, kills := uint64(testkit.NumberFromEnv(t, "RAINBAND_SEED", 1)), testkit.NumberFromEnv(t, "RAINBAND_KILLS", 16)
 	random := rand.New(rand.NewPCG(seed, 1))
 	done := 0
 	for round := uint64(0); done < kills; round++ {

@@ -16,15 +16,15 @@ import (
 func (p *Project) WriteCertificate(name string) string {
 	p.tb.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(p.tb, err)
+	Must(p.tb, err)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour), IsCA: true, BasicConstraintsValid: true,
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	check(p.tb, err)
+	Must(p.tb, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
-	check(p.tb, err)
+	Must(p.tb, err)
 	p.Write(name, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))+
 		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
 	return p.Path(name)

@@ -59,7 +59,7 @@ func StartCluster(tb testing.TB, supervisors int, settings ...string) *Cluster {
 	c.Nimbus = c.newNimbus(port)
 	c.Nimbus.Start()
 	credential, err := os.ReadFile(credentialPath(c.Nimbus.Machine))
-	check(tb, err)
+	Must(tb, err)
 	c.credential = string(credential)
 	for range supervisors {
 		c.AddSupervisor(2)
@@ -73,8 +73,8 @@ func credentialPath(p *Project) string { return filepath.Join(p.Home, ".rainband
 func (c *Cluster) Join(p *Project, settings ...string) *Project {
 	c.tb.Helper()
 	write := func(path, content string) {
-		check(c.tb, os.MkdirAll(filepath.Dir(path), 0o700))
-		check(c.tb, os.WriteFile(path, []byte(content), 0o600))
+		Must(c.tb, os.MkdirAll(filepath.Dir(path), 0o700))
+		Must(c.tb, os.WriteFile(path, []byte(content), 0o600))
 	}
 	write(filepath.Join(p.Home, ".storm", "storm.yaml"), c.settings+strings.Join(settings, "\n")+"\n")
 	if c.credential != "" {
@@ -114,6 +114,11 @@ func (c *Cluster) AddSupervisor(slots int, settings ...string) *Daemon {
 		return c.Nimbus.Exited() || strings.Contains(d.Machine.Run("status", "--json").Stdout, fmt.Sprintf(`:%d"`, d.Port))
 	})
 	return d
+}
+
+// SupervisorOf returns the supervisor that has a slot.
+func (c *Cluster) SupervisorOf(slot int) *Daemon {
+	return c.Supervisors[slices.IndexFunc(c.Supervisors, func(d *Daemon) bool { return slices.Contains(d.Slots, slot) })]
 }
 
 // StartDev starts a one-machine cluster, and waits until it has a leader and a supervisor.
@@ -159,7 +164,7 @@ func (d *Daemon) Family() (family []proctree.Info) {
 // Workers returns the ids of a supervisor's running worker processes, in ascending order.
 func (d *Daemon) Workers() (pids []int) {
 	locks, err := filepath.Glob(d.Dir("workers", "*", "lock"))
-	check(d.Machine.tb, err)
+	Must(d.Machine.tb, err)
 	family := d.Family()
 	for _, lock := range locks {
 		text, _ := os.ReadFile(lock) // the worker may have just been removed
@@ -175,7 +180,7 @@ func (d *Daemon) Workers() (pids []int) {
 // Destroy kills the daemon and all that it ever started, as the loss of its machine would.
 func (d *Daemon) Destroy() {
 	for _, life := range d.lives {
-		check(d.Machine.tb, life.tree.Kill())
+		Must(d.Machine.tb, life.tree.Kill())
 		<-life.exited
 	}
 }

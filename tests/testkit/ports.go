@@ -26,7 +26,7 @@ var portLedger = sync.OnceValues(func() (*os.File, error) {
 func FreePort(tb testing.TB) int {
 	tb.Helper()
 	ledger, err := portLedger()
-	check(tb, err)
+	Must(tb, err)
 	for range portCount {
 		port := firstPort + rand.N(portCount)
 		if _, given := givenPorts.LoadOrStore(port, true); given {

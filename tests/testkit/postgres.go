@@ -53,7 +53,7 @@ func postgresBin(tb testing.TB) string {
 		return filepath.Dir(found[len(found)-1])
 	}
 	initdb, err := filepath.EvalSymlinks(Program(tb, "initdb"))
-	check(tb, err)
+	Must(tb, err)
 	return filepath.Dir(initdb)
 }
 
@@ -75,7 +75,7 @@ func (p *Postgres) Start() {
 // Kill ends every process of the server with SIGKILL.
 func (p *Postgres) Kill() {
 	p.project.tb.Helper()
-	check(p.project.tb, p.tree.Kill())
+	Must(p.project.tb, p.tree.Kill())
 	<-p.exited
 	p.removeSharedMemory()
 }
@@ -88,7 +88,7 @@ func (p *Postgres) removeSharedMemory() {
 			_ = exec.Command("ipcrm", "-m", keyAndID[1]).Run() //nolint:noctx // The test's context has ended; a leftover does no harm.
 		}
 	}
-	check(p.project.tb, os.RemoveAll(p.project.Path(lockFile)))
+	Must(p.project.tb, os.RemoveAll(p.project.Path(lockFile)))
 }
 
 // Freeze stops every process of the server, which then accepts connections but never answers, until thaw is called.

@@ -32,10 +32,10 @@ func (p *Project) StartProgram(program string, args ...string) *Process {
 	p.tb.Helper()
 	logs := filepath.Dir(p.Dir)
 	stdout, err := os.CreateTemp(logs, "stdout")
-	check(p.tb, err)
+	Must(p.tb, err)
 	defer stdout.Close()
 	stderr, err := os.CreateTemp(logs, "stderr")
-	check(p.tb, err)
+	Must(p.tb, err)
 	defer stderr.Close()
 
 	command := exec.CommandContext(context.Background(), program, args...)
@@ -44,7 +44,7 @@ func (p *Project) StartProgram(program string, args ...string) *Process {
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: p.account}
 	command.WaitDelay = time.Second // for a Stdin that never ends
 	started := time.Now()
-	check(p.tb, command.Start())
+	Must(p.tb, command.Start())
 
 	process := &Process{
 		tb: p.tb, command: command, tree: proctree.New(command.Process.Pid),
@@ -123,7 +123,7 @@ func (p *Process) Exited() bool {
 func (p *Process) Descendants() []proctree.Info {
 	p.tb.Helper()
 	members, err := p.tree.Members()
-	check(p.tb, err)
+	Must(p.tb, err)
 	var descendants []proctree.Info
 	for _, member := range members {
 		if member.PID != p.PID() {
@@ -138,7 +138,7 @@ func (p *Process) Signal(signal os.Signal) {
 	p.tb.Helper()
 	p.Descendants() // Note them now, since the signal may orphan them.
 	if err := p.command.Process.Signal(signal); !errors.Is(err, os.ErrProcessDone) {
-		check(p.tb, err)
+		Must(p.tb, err)
 	}
 }
 

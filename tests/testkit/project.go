@@ -33,12 +33,12 @@ type Project struct {
 func NewProject(tb testing.TB, files map[string]string) *Project {
 	tb.Helper()
 	root, err := filepath.EvalSymlinks(tb.TempDir())
-	check(tb, err)
+	Must(tb, err)
 	p := &Project{tb: tb, Dir: filepath.Join(root, "project"), Home: filepath.Join(root, "home")}
-	check(tb, os.Mkdir(p.Dir, 0o750))
-	check(tb, os.Mkdir(p.Home, 0o750))
+	Must(tb, os.Mkdir(p.Dir, 0o750))
+	Must(tb, os.Mkdir(p.Home, 0o750))
 	shared, err := sharedEnv()
-	check(tb, err)
+	Must(tb, err)
 	p.Env = append(slices.Clone(shared), "HOME="+p.Home)
 	for name, content := range files {
 		p.Write(name, content)
@@ -50,7 +50,7 @@ func NewProject(tb testing.TB, files map[string]string) *Project {
 func CopyProject(tb testing.TB, dir string) *Project {
 	tb.Helper()
 	p := NewProject(tb, nil)
-	check(tb, withoutForks(func() error { return os.CopyFS(p.Dir, os.DirFS(dir)) }))
+	Must(tb, withoutForks(func() error { return os.CopyFS(p.Dir, os.DirFS(dir)) }))
 	return p
 }
 
@@ -88,12 +88,12 @@ func (p *Project) Write(name, content string) {
 	if strings.HasPrefix(content, "#!") {
 		mode = 0o755
 	}
-	check(p.tb, os.MkdirAll(filepath.Dir(p.Path(name)), 0o750))
+	Must(p.tb, os.MkdirAll(filepath.Dir(p.Path(name)), 0o750))
 	write := func() error { return os.WriteFile(p.Path(name), []byte(content), mode) }
 	if mode&0o100 != 0 {
-		check(p.tb, withoutForks(write))
+		Must(p.tb, withoutForks(write))
 	} else {
-		check(p.tb, write())
+		Must(p.tb, write())
 	}
 }
 
@@ -101,9 +101,9 @@ func (p *Project) Write(name, content string) {
 func (p *Project) Append(name, content string) {
 	p.tb.Helper()
 	file, err := os.OpenFile(p.Path(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	check(p.tb, err)
+	Must(p.tb, err)
 	_, err = file.WriteString(content)
-	check(p.tb, errors.Join(err, file.Close()))
+	Must(p.tb, errors.Join(err, file.Close()))
 }
 
 // withoutForks keeps parallel tests from starting commands during work. Until its exec, a child has a copy of every
@@ -119,7 +119,7 @@ func (p *Project) Read(name string) string {
 	p.tb.Helper()
 	content, err := os.ReadFile(p.Path(name))
 	if !os.IsNotExist(err) {
-		check(p.tb, err)
+		Must(p.tb, err)
 	}
 	return string(content)
 }
@@ -164,7 +164,8 @@ func (p *Project) RunProgram(program string, args ...string) Result {
 	return p.StartProgram(program, args...).Wait()
 }
 
-func check(tb testing.TB, err error) {
+// Must ends the test on an error.
+func Must(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {
 		tb.Fatal(err)

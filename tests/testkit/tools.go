@@ -1,8 +1,10 @@
 package testkit
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 )
 
@@ -14,6 +16,16 @@ func Program(tb testing.TB, name string) string {
 		tb.Fatalf("this test needs %s, which is not on PATH; `make tools` installs it or says how", name)
 	}
 	return path
+}
+
+// NumberFromEnv returns the number in a variable that lengthens or seeds a test, or fallback if that is not set.
+func NumberFromEnv(tb testing.TB, name string, fallback int) int {
+	tb.Helper()
+	number, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(fallback)))
+	if err != nil {
+		tb.Fatalf("%s: %v", name, err)
+	}
+	return number
 }
 
 // PythonBin returns the bin folder of a virtual environment with pystorm, streamparse and pytest. Give it to

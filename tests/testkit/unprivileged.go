@@ -17,21 +17,21 @@ func UnprivilegedProject(tb testing.TB) *Project {
 		return p
 	}
 	nobody, err := user.Lookup("nobody")
-	check(tb, err)
+	Must(tb, err)
 	uid, err := strconv.Atoi(nobody.Uid)
-	check(tb, err)
+	Must(tb, err)
 	gid, err := strconv.Atoi(nobody.Gid)
-	check(tb, err)
+	Must(tb, err)
 	root, err := os.MkdirTemp("", "rainband-nobody") // Only root can enter the test's own folder.
-	check(tb, err)
-	tb.Cleanup(func() { check(tb, os.RemoveAll(root)) })
-	check(tb, os.Chown(root, uid, gid))
+	Must(tb, err)
+	tb.Cleanup(func() { Must(tb, os.RemoveAll(root)) })
+	Must(tb, os.Chown(root, uid, gid))
 	p.Dir, p.Home = filepath.Join(root, "project"), filepath.Join(root, "home")
 	p.account = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	p.Setenv("HOME", p.Home)
 	for _, dir := range []string{p.Dir, p.Home} {
-		check(tb, os.Mkdir(dir, 0o750))
-		check(tb, os.Chown(dir, uid, gid))
+		Must(tb, os.Mkdir(dir, 0o750))
+		Must(tb, os.Chown(dir, uid, gid))
 	}
 	return p
 }

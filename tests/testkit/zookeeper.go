@@ -77,7 +77,7 @@ func (z *ZooKeeper) Start() {
 
 // Wipe removes the data of a killed server.
 func (z *ZooKeeper) Wipe() {
-	check(z.project.tb, os.RemoveAll(z.project.Path("data")))
+	Must(z.project.tb, os.RemoveAll(z.project.Path("data")))
 }
 
 // Stats returns the server's answer to `srvr`, or "" if it gives none.
@@ -87,7 +87,7 @@ func (z *ZooKeeper) Stats() string {
 		return ""
 	}
 	defer conn.Close()
-	check(z.project.tb, conn.SetDeadline(time.Now().Add(time.Second)))
+	Must(z.project.tb, conn.SetDeadline(time.Now().Add(time.Second)))
 	if _, err := io.WriteString(conn, "srvr"); err != nil {
 		return ""
 	}
