@@ -10,7 +10,11 @@ import (
 	"rainband/multilang/component"
 )
 
-const commitInterval = 250 * time.Millisecond
+const (
+	commitInterval = 250 * time.Millisecond
+	// lastCommitTimeout allows for a busy server, and stays well within the time that a worker has to stop.
+	lastCommitTimeout = 4 * time.Second
+)
 
 // Committer tells a server of a spout's latest committed position. It works in the background, since
 // a spout must not wait for a server that is away, and a commit that is lost only repeats records.
@@ -57,7 +61,7 @@ func (c *Committer) send(ctx context.Context, timeout time.Duration) error {
 // Stop makes a last attempt.
 func (c *Committer) Stop() {
 	c.stop()
-	if err := c.send(c.ctx, closeTimeout); err != nil && c.ctx.Err() == nil {
+	if err := c.send(c.ctx, lastCommitTimeout); err != nil && c.ctx.Err() == nil {
 		c.out.Error(fmt.Errorf("%w; the group may be given the last records again", err))
 	}
 }

@@ -16,7 +16,7 @@ const (
 	maxPause   = 2 * time.Second
 	// ConnectTimeout bounds one attempt to reach a server.
 	ConnectTimeout = 10 * time.Second
-	// closeTimeout bounds what is still sent to a server on closing.
+	// closeTimeout bounds what a sink still sends on closing.
 	closeTimeout = 2 * time.Second
 )
 
