@@ -17,8 +17,11 @@ type decoder struct {
 	*remote.Turn
 	out    component.SpoutOutput
 	base64 bool
-	id     []byte
 	values [][]byte // one for each of Metadata
+	// id names the record at from and offset.
+	id     []byte
+	from   partition
+	offset int64
 }
 
 func newDecoder(task *component.Task, with component.Options, out component.SpoutOutput) decoder {
@@ -41,11 +44,7 @@ func (d *decoder) decode(r *kgo.Record) (err error) {
 			return fmt.Errorf("its %s: %w", name, err)
 		}
 	}
-	// A topic's name needs no escaping.
-	d.id = append(append(append(d.id[:0], '"'), r.Topic...), '/')
-	d.id = append(strconv.AppendInt(d.id, int64(r.Partition), 10), '@')
-	d.id = append(strconv.AppendInt(d.id, r.Offset, 10), '"')
-	switch {
+	switch d.name(r); {
 	case r.Value != nil:
 		return d.Add(d.id, r.Value, d.values)
 	case slices.Contains(d.Metadata, "key"):
@@ -54,6 +53,18 @@ func (d *decoder) decode(r *kgo.Record) (err error) {
 		d.out.Count("tombstones", 1)
 	}
 	return nil
+}
+
+// name sets the id, which mostly differs from the last in one digit.
+func (d *decoder) name(r *kgo.Record) {
+	if p := (partition{r.Topic, r.Partition}); p == d.from && r.Offset == d.offset+1 && r.Offset%10 != 0 {
+		d.id[len(d.id)-2]++
+	} else {
+		d.id = append(append(append(d.id[:0], '"'), r.Topic...), '/') // A topic's name needs no escaping.
+		d.id = append(strconv.AppendInt(d.id, int64(r.Partition), 10), '@')
+		d.id, d.from = append(strconv.AppendInt(d.id, r.Offset, 10), '"'), p
+	}
+	d.offset = r.Offset
 }
 
 func (d *decoder) appendMetadata(into []byte, name string, r *kgo.Record) ([]byte, error) {

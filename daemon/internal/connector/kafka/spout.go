@@ -31,8 +31,8 @@ type spout struct {
 	client  *kgo.Client
 	admin   *kadm.Client
 	decoder decoder
-	// polled is the records that the client has handed over and no turn has had room for.
-	polled       []*kgo.Record
+	// polled is the records that the client has handed over and no turn has had room for, a list for each partition.
+	polled       [][]*kgo.Record
 	stopWatching func()
 
 	mutex sync.Mutex
@@ -84,21 +84,23 @@ func (s *spout) start(ctx context.Context) error {
 			return err
 		}
 		s.next[topic] = &topicPosition{ID: found[topic].id, Own: map[int32]int64{}, Others: map[int32]int64{}}
-		for number, offset := range offsets {
-			s.deal(partition{topic, number}, offset)
-		}
+		s.deal(topic, offsets)
 	}
 	return nil
 }
 
-// deal starts reading a partition if it is this task's. Its owner depends on no other partition.
-func (s *spout) deal(p partition, offset int64) {
-	if (slices.Index(s.topics, p.topic)+int(p.number))%s.task.Count != s.task.Index {
-		s.next[p.topic].Others[p.number] = offset
-		return
+// deal starts reading those of the partitions that are this task's. An owner depends on no other partition.
+// They start together, or the first fetch could wait on an empty one while the others had records.
+func (s *spout) deal(topic string, offsets map[int32]int64) {
+	own := map[int32]kgo.Offset{}
+	for number, offset := range offsets {
+		if (slices.Index(s.topics, topic)+int(number))%s.task.Count == s.task.Index {
+			s.next[topic].Own[number], own[number] = offset, kgo.NewOffset().At(offset)
+		} else {
+			s.next[topic].Others[number] = offset
+		}
 	}
-	s.next[p.topic].Own[p.number] = offset
-	s.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.topic: {p.number: kgo.NewOffset().At(offset)}})
+	s.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{topic: own})
 }
 
 // watch finds new partitions and reports the lag.
@@ -133,7 +135,7 @@ func (s *spout) dealNew(found map[string]topicInfo) {
 			return
 		}
 		for number := int32(len(t.Own) + len(t.Others)); number < found[topic].partitions; number++ {
-			s.deal(partition{topic, number}, 0)
+			s.deal(topic, map[int32]int64{number: 0})
 		}
 	}
 }
@@ -145,24 +147,26 @@ func (s *spout) Next(request component.Request) (ended bool, err error) {
 	if len(s.polled) == 0 {
 		s.poll()
 	}
-	taken := 0
-	for ; taken < len(s.polled) && !s.decoder.Full(request); taken++ {
-		s.decoder.add(s.polled[taken])
+	for len(s.polled) > 0 && !s.decoder.Full(request) {
+		if s.polled[0] = s.take(s.polled[0], request); len(s.polled[0]) == 0 {
+			s.polled[0], s.polled = nil, s.polled[1:]
+		}
 	}
-	s.advance(s.polled[:taken])
-	s.polled = s.polled[taken:]
 	s.decoder.Emit()
 	return false, nil
 }
 
-func (s *spout) advance(records []*kgo.Record) {
+// take adds records of one partition to the turn until it is full, and returns the rest.
+func (s *spout) take(records []*kgo.Record, request component.Request) []*kgo.Record {
+	p, next := partition{records[0].Topic, records[0].Partition}, records[0].Offset
+	for ; len(records) > 0 && !s.decoder.Full(request); records = records[1:] {
+		s.decoder.add(records[0])
+		next = records[0].Offset + 1
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for i, r := range records {
-		if i+1 == len(records) || records[i+1].Partition != r.Partition || records[i+1].Topic != r.Topic {
-			s.next[r.Topic].Own[r.Partition] = r.Offset + 1
-		}
-	}
+	s.next[p.topic].Own[p.number] = next
+	return records
 }
 
 // poll never fails: the client fetches again by itself, through any outage. It takes a whole fetch,
@@ -171,7 +175,11 @@ func (s *spout) poll() {
 	ctx, cancel := context.WithTimeout(s.ctx, remote.TurnTime)
 	defer cancel()
 	fetches := s.client.PollFetches(ctx)
-	s.polled = fetches.Records()
+	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+		if len(p.Records) > 0 {
+			s.polled = append(s.polled, p.Records)
+		}
+	})
 	fetches.EachError(func(topic string, number int32, err error) {
 		switch p := (partition{topic, number}); {
 		case isAny(err, context.DeadlineExceeded, context.Canceled):
