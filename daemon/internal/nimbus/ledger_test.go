@@ -3,13 +3,16 @@ package nimbus
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
+	"reflect"
 	"testing"
 	"time"
 
 	"rainband/daemon/internal/cluster"
 	"rainband/daemon/internal/cluster/embedded"
 	"rainband/daemon/internal/config"
+	"rainband/daemon/internal/nimbus/api"
 	"rainband/daemon/internal/nimbus/lifecycle"
 	"rainband/daemon/internal/nimbus/scheduler"
 	"rainband/daemon/internal/topology"
@@ -63,6 +66,32 @@ func TestADeposedLeaderChangesNothing(t *testing.T) {
 	states, err := present.load(t.Context())
 	if check(t, err); len(states) != 1 || states["kept"].Topology.ID == "" {
 		t.Errorf("the store holds %v", states)
+	}
+}
+
+func TestAKillsOutcomeOutlivesItsTopology(t *testing.T) {
+	store := openStore(t).Connect()
+	_, fence, err := stand(t.Context(), store, &cluster.Nimbus{ID: "a"})
+	check(t, err)
+	m := &monitor{ledger: ledger{store, fence}}
+	m.published.Store(&snapshot{})
+	running := newState("gone", 1, 1)
+	removed := running
+	removed.Removed, removed.Topology.Outcome = true, cluster.Outcome{ID: "kill", Note: "it had not drained"}
+	_, err = m.ledger.save(t.Context(), lifecycle.State{}, running)
+	check(t, err)
+	_, err = m.ledger.save(t.Context(), running, removed)
+	check(t, err)
+
+	request := new(http.Request).WithContext(t.Context())
+	request.SetPathValue("name", "gone")
+	request.SetPathValue("id", "kill")
+	if got, err := awaitProgress(m, request); err != nil || !reflect.DeepEqual(got, api.Progress{Done: true, Note: "it had not drained"}) {
+		t.Errorf("the kill has got to %+v, %v", got, err)
+	}
+	request.SetPathValue("id", "an overtaken update")
+	if got, err := awaitProgress(m, request); !api.IsNotFound(err) {
+		t.Errorf("another change has got to %+v, %v", got, err)
 	}
 }
 
