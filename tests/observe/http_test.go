@@ -123,7 +123,7 @@ func TestPrometheusHasWhatTheAlertsAndTheManualName(t *testing.T) {
 	token := strings.TrimSpace(s.MustRun("ui", "--token").Stdout)
 	var machine string
 	testkit.WaitFor(t, "both workers to tell their supervisor what they use", func() bool {
-		_, machine = request(t, "GET", fmt.Sprintf("http://127.0.0.1:%d/metrics", s.machinePort), token, "")
+		_, machine = testkit.Request(t, "GET", fmt.Sprintf("http://127.0.0.1:%d/metrics", s.machinePort), token, "")
 		return len(regexp.MustCompile(`(?m)^rainband_worker_goroutines\{port="\d+",topology="job"\} [1-9]`).FindAllString(machine, -1)) == 2
 	})
 	for _, page := range []string{text, machine} {
