@@ -299,6 +299,8 @@ func lettersAreReplayed(f fixture) {
 	f.must(err)
 	f.want(replayed, store.Replayed{Sent: 2099, Kept: 1, Refusals: map[int64]string{7: "not this one"}})
 	f.want(f.letters(store.LetterQuery{}).Total, 4)
+	uncounted := f.letters(store.LetterQuery{Uncounted: true})
+	f.want([]int{uncounted.Total, len(uncounted.Letters)}, []int{0, 4})
 
 	queued, err := f.QueueLetters(f.Context(), "t", store.LetterQuery{Numbers: []int64{6, 7}})
 	f.must(err)
