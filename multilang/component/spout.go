@@ -8,6 +8,7 @@ import (
 // Spout produces tuples. Each method is timed: it must emit, if only an empty list, or return within
 // the component's timeout.
 type Spout interface {
+	// Open must not wait for an Emit of tuples, which waits for Open to succeed.
 	Open(ctx context.Context, task *Task, out SpoutOutput) (SpoutTraits, error)
 	// Next delivers results and asks for tuples. It returns within about 50 ms if it has none.
 	// ended says that the input is exhausted; results are still delivered afterwards.

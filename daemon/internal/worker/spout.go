@@ -29,6 +29,7 @@ type spoutLife struct {
 	spout     component.Spout
 	resumable component.Resumable // nil if it is not
 	traits    component.SpoutTraits
+	attached  chan struct{} // closed once traits and number are set
 	active    bool
 	// marked is when the position was last taken, and moved says that the spout has had a turn since.
 	marked time.Time
@@ -52,7 +53,7 @@ func (t *spoutTask) live(l *life) error {
 	if err != nil {
 		return component.FatalError{Err: err}
 	}
-	s := &spoutLife{life: l, spoutTask: t, spout: spout}
+	s := &spoutLife{life: l, spoutTask: t, spout: spout, attached: make(chan struct{})}
 	info := *l.info
 	info.Positions = t.positions
 	err = l.open(func() (config.Values, error) {
@@ -69,6 +70,7 @@ func (t *spoutTask) live(l *life) error {
 	l.mu.Lock()
 	s.number = l.origin.attach(s.traits)
 	l.mu.Unlock()
+	close(s.attached)
 	err = l.serve(s, s.drive, spout.Close)
 	l.Flush()
 	l.mu.Lock()

@@ -15,6 +15,11 @@ func (s *spoutLife) Emit(emission component.Emission, ids []component.RecordID) 
 	if count == 0 || s.closed {
 		return make([][]int, count)
 	}
+	if s.number == 0 { // a child may emit from a timer before this life can be told its results
+		s.mu.Unlock()
+		<-s.attached
+		s.mu.Lock()
+	}
 	s.produced += count
 	s.emittedAny = true
 	e := s.check(&emission)
