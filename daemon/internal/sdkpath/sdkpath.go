@@ -2,6 +2,7 @@
 package sdkpath
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,6 +39,8 @@ func sdkEnv(root string, env []string) ([]string, error) {
 	env = Set(env, "RAINBAND_BIN", executable)
 	env = Prepend(env, "PYTHONPATH", filepath.Join(root, "python"))
 	env = Prepend(env, "RUBYLIB", filepath.Join(root, "ruby", "lib"))
+	// Ruby's own first heap is so small that a batch or two fills it, and collections take an eighth of a bolt's time.
+	env = Set(env, "RUBY_GC_HEAP_INIT_SLOTS", cmp.Or(Lookup(env, "RUBY_GC_HEAP_INIT_SLOTS"), "200000"))
 	env = Prepend(env, "PATH", filepath.Join(root, "shell-adapters"))
 	return nodeEnv(root, env)
 }

@@ -73,6 +73,16 @@ func TestEnvLeadsTheSearchPathsAndKeepsTheRest(t *testing.T) {
 	}
 }
 
+func TestRubyStartsWithALargerHeapUnlessTheUserChoosesOne(t *testing.T) {
+	privateHome(t)
+	const name = "RUBY_GC_HEAP_INIT_SLOTS"
+	for given, want := range map[string]string{"OTHER=1": "200000", name + "=5000": "5000"} {
+		if env, err := Env([]string{given}); err != nil || Lookup(env, name) != want {
+			t.Errorf("with %s it is %q, want %s (%v)", given, Lookup(env, name), want, err)
+		}
+	}
+}
+
 func TestDamageIsRepairedEvenByManyAtOnce(t *testing.T) {
 	privateHome(t)
 	root := mustRoot(t)
