@@ -69,6 +69,7 @@ func TestStormsAPI(t *testing.T) {
 		`bolts.2.boltId="fork"`, "bolts.2.executed=1000", "bolts.2.capacity="+decimal, "bolts.2.processLatency="+decimal)
 	s.wantFields("topology/"+id+"/component/fork", `componentType="bolt"`, "boltStats.3.acked=1000", `inputStats.0.component="numbers"`,
 		`outputStats.1.stream="tens"`, "outputStats.1.emitted=100", "outputStats.1.transferred=300", `executorStats.1.id="\[6-6\]"`)
+	testkit.WaitFor(t, "the error to be stored", func() bool { return strings.Contains(s.MustRun("errors", "job").Stdout, "poisoned") })
 	s.wantFields("topology/"+id+"/component/count", `componentErrors.0.error=".*poisoned.*"`)
 	s.wantFields("topology/"+id+"/metrics", `window-hint="All time"`, `spouts.0.id="numbers"`, `spouts.0.acked.0.stream_id="default"`,
 		"spouts.0.acked.0.value=1000", "spouts.0.complete_ms_avg.0.value="+decimal, `bolts.2.id="fork"`, `bolts.2.executed.0.component_id="numbers"`,
