@@ -49,7 +49,11 @@ func (b *boltLife) fail(cause error, ids []component.TupleID) {
 	if len(ids) == 0 {
 		return
 	}
-	if d, position := b.held.find(ids[0]); d != nil && d.call != nil && !b.traits.ManualAck {
+	d, position := b.held.find(ids[0])
+	if d.isVoid() {
+		return
+	}
+	if d != nil && d.call != nil && !b.traits.ManualAck {
 		// Acks are implied only later, but the tuples that it passed over have succeeded.
 		if position > max(d.call.reached, d.call.finished) {
 			b.noteSuccess(d, position)
@@ -61,7 +65,7 @@ func (b *boltLife) fail(cause error, ids []component.TupleID) {
 	}
 	crowd := len(ids)
 	// A bolt that fails a held tuple may be failing a whole group of them, one message at a time.
-	if d, _ := b.held.find(ids[0]); d != nil && d.call == nil && !b.hoards {
+	if d != nil && d.call == nil && !b.hoards {
 		b.groupFailing = max(b.groupFailing, b.held.tuples)
 		crowd = b.groupFailing
 	}

@@ -82,6 +82,8 @@ func (b *boltLife) reject(cause error, id component.TupleID) {
 	d, position := b.held.find(id)
 	if d == nil {
 		b.unknown(id, "rejected")
+	}
+	if d == nil || d.isVoid() {
 		return
 	}
 	if d.call != nil {

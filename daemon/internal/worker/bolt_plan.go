@@ -101,7 +101,7 @@ func (p *planner) passOn() step {
 
 func (p *planner) hasRoom() bool {
 	most := p.info.Concurrency
-	if most == 1 && p.traits.Pipelined && p.state == nil { // a call must not start on changes that may be undone
+	if most == 1 && p.traits.Pipelined && p.state == nil {
 		most = 2
 	}
 	return len(p.calls) == 0 || (len(p.calls) < most && p.calls[len(p.calls)-1].kind == processCall)
@@ -155,7 +155,7 @@ func (p *planner) process() step {
 		return p.gatherOutput()
 	case p.windows != nil && !p.queue.own:
 		return p.addToWindows()
-	case !p.hasRoom() || p.held.bytes >= maxHeldBytes || p.mustWait():
+	case (!p.hasRoom() && !p.mayOverlap()) || p.held.bytes >= maxHeldBytes || p.mustWait():
 		return nil
 	case p.holdsTotals() && !p.volatile && !p.flow.exactlyOnce:
 		return p.declareTotals()

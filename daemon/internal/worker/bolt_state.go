@@ -22,7 +22,28 @@ type transaction struct {
 	// aborted says that a tuple failed; flaw, that the changes themselves cannot be kept.
 	aborted bool
 	flaw    error
+	// void says that it started on changes that have been undone. Nothing that it does counts, not even a failure.
+	void bool
 }
+
+// minOverlap is the size from which calls gain by overlapping.
+const minOverlap = 1024
+
+// mayOverlap reports whether a stateful bolt may get its next call while it has one open, so that it need not
+// wait for the worker to apply that. Whatever else is due waits for a gap between calls, and so ends the overlap.
+func (p *planner) mayOverlap() bool {
+	if p.state == nil || !p.traits.Pipelined || len(p.calls) != 1 || p.queue.own || p.queue.tuples < minOverlap || p.records > 0 {
+		return false
+	}
+	open := p.calls[0]
+	if open.delivery == nil || len(open.delivery.settled) < minOverlap || open.aborted || open.void {
+		return false
+	}
+	_, _, expires := p.state.Oldest()
+	return (expires.IsZero() || !p.due(expires)) && (p.settings.Load().tick == 0 || !p.due(p.nextTick))
+}
+
+func (d *delivery) isVoid() bool { return d != nil && d.call != nil && d.call.void }
 
 type stagedEmit struct {
 	*checked
@@ -79,6 +100,9 @@ func (b *boltLife) stageChanges(given *component.Tuples, fields ...string) {
 
 // conclude applies a stateful bolt's call, or undoes it. It returns the error that the call ends with.
 func (b *boltLife) conclude(c *call, err error) error {
+	if c.void {
+		c.aborted, err = true, nil
+	}
 	if err == nil && !c.aborted {
 		err = c.flaw
 	}
@@ -89,6 +113,9 @@ func (b *boltLife) conclude(c *call, err error) error {
 		}
 		b.checkSize()
 		return nil
+	}
+	for _, later := range b.calls[1:] {
+		later.void = true
 	}
 	for _, change := range c.changes {
 		b.stale = append(b.stale, change.given)
