@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
 SHORT_CHARS = 128
 """A string shorter than this may be an entry as it is."""
-_SHORT_BYTES = 2  # what one is counted as: little, since each write wakes the worker
+_SHORT_BYTES = 16  # what one is counted as
 _SHORT_MOST_BYTES = 6 * SHORT_CHARS  # with every character escaped
 _MOST_ROOM = 256  # CPython allocates no integer up to here
-_ENTRY_BYTES = 4  # what an entry costs besides its row
+_ENTRY_BYTES = 32  # what an entry costs besides its row
 _BYTES_PER_ANCHOR = 128
 _JOINED_ROWS = 256
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _VERSION = 1
 _MAX_MESSAGE_BYTES = 64 << 20
-_BUFFER_BYTES = 1 << 15  # a few thousand small tuples
+_BUFFER_BYTES = 1 << 18  # one of the worker's batches
 _ERROR_CHARS = 1 << 14
 _GC_ALLOCATIONS = 20_000
 _REUSED_BYTES = 8 << 20

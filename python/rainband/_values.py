@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
-_NO_CONTROLS = bytes(range(ord(" "), 256))
+_HARMLESS = bytes((0, *range(ord(" "), 256)))  # all but the control characters that are no separator
 _LONG_CHARS = 512  # from here on, `encode_strings` is quicker than `quote`
 
 
@@ -50,9 +50,12 @@ def encode_row(values: object) -> bytes:
 def encode_strings(values: list[Any]) -> bytes:
     """Return a row for each string, with `],[` between them. Raises TypeError if one is no string."""
     text = "\0".join(values).encode()
-    if len(text.translate(None, _NO_CONTROLS)) >= len(values):  # one of them has a control character
-        return "],[".join(map(quote, values)).encode()
-    return b'"%b"' % text.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\0", b'"],["')
+    if not text.translate(None, _HARMLESS):
+        text = text.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+        rows = text.replace(b"\0", b'"],["')
+        if len(rows) - len(text) == (len(values) - 1) * (len('"],["') - 1):  # so no value holds a NUL
+            return b'"%b"' % rows
+    return "],[".join(map(quote, values)).encode()
 
 
 def join_rows(rows: list[Any]) -> bytes:
