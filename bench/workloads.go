@@ -21,12 +21,16 @@ type workload struct {
 // guesses are roughly how many lines a second the engines on a JVM manage on two cores. They only size a first run.
 type guesses struct{ storm, flinkProcess, flinkThread int }
 
-const keyPeriod = 100_000
+const (
+	keyPeriod = 100_000
+	// cores is how many processes Bytewax and Pathway get at most. They run every step in each.
+	cores = 2
+)
 
 var (
 	markStep = step{"mark", 1, false}
 
-	events = workload{job{Steps: []step{{"parse", 1, false}}, InFlight: 10_000}, func(i int) (string, string) {
+	events = workload{job{Steps: []step{{"parse", cores, false}}, InFlight: 10_000}, func(i int) (string, string) {
 		user, at := i*7919%1000, 1_700_000_000_000+int64(i)*10
 		kind, key := []string{"view", "click", "ping", "buy", "view"}[i%5], fmt.Sprintf("r%d/%d", user%20, at/10_000)
 		if kind == "ping" {
@@ -90,7 +94,7 @@ func (w workload) bench(b *bench) {
 		enter(flinkProcess, w.guess.flinkProcess), enter(flinkThread, w.guess.flinkThread),
 	}
 	// In these a step has no number of tasks of its own.
-	if w.Steps[0].Tasks == 1 {
+	if w.Steps[0].Tasks <= cores {
 		for _, e := range []engine{bytewaxOne, bytewaxTwo, pathwayOne, pathwayTwo} {
 			entrants = append(entrants, enter(e, w.guess.flinkThread))
 		}
