@@ -57,6 +57,7 @@ linters:
             - "**/daemon/internal/lograte/**"
             - "**/daemon/internal/scaffold/**"
             - "**/daemon/internal/sdkpath/**"
+            - "**/daemon/internal/sqliteerr/**"
             - "**/daemon/internal/terminal/**"
             - "**/daemon/internal/topology/**"
             - "**/daemon/internal/watch/**"

@@ -9,12 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"modernc.org/sqlite"
+	_ "modernc.org/sqlite" // the driver
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"rainband/daemon/internal/durable"
+	"rainband/daemon/internal/sqliteerr"
 )
 
 // Files lists the files that a SQLite store in a folder may have, in the order in which to remove them.
@@ -53,20 +53,10 @@ func (db *DB) openSQLite(ctx context.Context, path string) error {
 	if db.pool, err = sql.Open("sqlite", source.String()); err != nil {
 		return err
 	}
-	if err := db.firstUse(ctx); err != nil {
+	if err := sqliteerr.RetryBusy(db.patience/2, func() error { return db.ensureSchema(ctx) }); err != nil {
 		return errors.Join(err, db.Close())
 	}
 	return nil
-}
-
-// firstUse tries again for as long as a lock is waited for. Of two connections that both turn on the log of a new file,
-// SQLite refuses one at once.
-func (db *DB) firstUse(ctx context.Context) error {
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		if err := db.ensureSchema(ctx); primaryCode(err) != sqlite3.SQLITE_BUSY || time.Since(began) > db.patience/2 {
-			return err
-		}
-	}
 }
 
 // sizeLog lets the write-ahead log of a large store grow further before it is copied into the database. Scattered keys
@@ -93,16 +83,7 @@ func (db *DB) ensureFile(path string) error {
 	return file.Close()
 }
 
-// primaryCode is 0 for an error that is not SQLite's.
-func primaryCode(err error) int {
-	const lowByte = 0xff
-	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
-		return cause.Code() & lowByte
-	}
-	return 0
-}
-
 func hopelessInSQLite(err error) bool {
-	code := primaryCode(err)
+	code := sqliteerr.Code(err)
 	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_TOOBIG
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -13,11 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"modernc.org/sqlite"
+	_ "modernc.org/sqlite" // the driver
 	codes "modernc.org/sqlite/lib"
 
 	"rainband/daemon/internal/connector/remote"
 	"rainband/daemon/internal/durable"
+	"rainband/daemon/internal/sqliteerr"
 )
 
 // sqliteParameters is how many values go in one statement. The driver binds each in time that grows with their number.
@@ -46,14 +46,12 @@ func openSQLite(path, name string, t *table) (dialect, string, error) {
 	return &sqliteFile{pool: pool, table: t}, "the SQLite file " + path, err
 }
 
-// begin tries again for a while, since two connections that both turn on the log of a new file do not wait for each other.
-func (s *sqliteFile) begin(ctx context.Context) (*sql.Tx, error) {
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		tx, err := s.pool.BeginTx(ctx, nil)
-		if primaryCode(err) != codes.SQLITE_BUSY || time.Since(began) > time.Second {
-			return tx, err
-		}
-	}
+func (s *sqliteFile) begin(ctx context.Context) (tx *sql.Tx, err error) {
+	err = sqliteerr.RetryBusy(time.Second, func() error {
+		tx, err = s.pool.BeginTx(ctx, nil)
+		return err
+	})
+	return tx, err
 }
 
 // lockSchema has nothing to do: a transaction holds the whole file.
@@ -137,15 +135,8 @@ func sqliteValue(value []byte) (any, error) {
 	return string(value), nil
 }
 
-func primaryCode(err error) int {
-	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
-		return cause.Code() & 0xff
-	}
-	return codes.SQLITE_OK
-}
-
 func (*sqliteFile) classify(err error) fault {
-	switch primaryCode(err) {
+	switch sqliteerr.Code(err) {
 	case codes.SQLITE_CONSTRAINT, codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
 		return badRow
 	case codes.SQLITE_OK, codes.SQLITE_BUSY, codes.SQLITE_LOCKED, codes.SQLITE_FULL, codes.SQLITE_IOERR, codes.SQLITE_NOMEM, codes.SQLITE_PROTOCOL:
