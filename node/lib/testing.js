@@ -14,6 +14,8 @@ const { keyOf, keyText, nameOf, savedText } = require("./saved.js");
 // NaN, which stands for a value that cannot be saved, is not JSON.
 const UNSAVED = /,NaN\]\]\}$/;
 const REFUSED = ']],"refused":true}';
+// An hour, so that what a test sees does not depend on how fast it runs.
+const PROGRESS_MS = 3_600_000;
 
 class Tester {
   /** @type {import("../types/testing.js").Emitted[]} */
@@ -54,7 +56,7 @@ class Tester {
       "source->stream->fields": { [from]: { [stream]: fields } },
     };
     const { state, window, position } = this.#options;
-    const offer = { version: 1, role, concurrency, progress_ms: 100, state: Boolean(state), window, position };
+    const offer = { version: 1, role, concurrency, progress_ms: PROGRESS_MS, state: Boolean(state), window, position };
     await this.#exchange(0, { conf: { ...conf, "rainband.batch": offer }, context });
     return this;
   }

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = ["BoltTester", "Emitted", "Failure", "SpoutTester"]
 
+_PROGRESS_MS = 3_600_000  # so that what a test sees does not depend on how fast it runs
 _TesterT = TypeVar("_TesterT", bound="_Tester")
 _OWN_TASK, _SOURCE_TASK, _RECEIVER_TASK = 1, 2, 3
 
@@ -85,7 +86,7 @@ class _Tester:
         self._traits: Message = {}
         self._done: Message = {}
         conf = conf or {}
-        offer = {**offer, "concurrency": 1, "progress_ms": 100, "pinned": list(conf)}
+        offer = {**offer, "concurrency": 1, "progress_ms": _PROGRESS_MS, "pinned": list(conf)}
         owners = {_OWN_TASK: "tested", _SOURCE_TASK: "source", _RECEIVER_TASK: "receiver"}
         owners.update(tasks or {})
         context = {
