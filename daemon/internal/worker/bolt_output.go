@@ -26,13 +26,18 @@ func (b *boltLife) unknown(id component.TupleID, verb string) bool {
 func (b *boltLife) Ack(ids ...component.TupleID) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, id := range ids {
-		switch d, position := b.held.find(id); {
-		case d == nil:
-			b.unknown(id, "acked")
-		case b.state == nil: // with state, only the end of the call acks
-			b.ack(d, position, position+1)
+	for len(ids) > 0 {
+		run := 1
+		d, position := b.held.find(ids[0])
+		if d == nil {
+			b.unknown(ids[0], "acked")
+		} else if b.state == nil { // with state, only the end of the call acks
+			for run < len(ids) && ids[run] == ids[0]+component.TupleID(run) && position+run < len(d.settled) && !d.settled[position+run] {
+				run++
+			}
+			b.ack(d, position, position+run)
 		}
+		ids = ids[run:]
 	}
 }
 
