@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -153,6 +154,25 @@ func appendWord(into []byte, value sdk.Value) ([]byte, error) {
 // appendQuoted keeps to one line. Bash expands nothing between single quotes, but uses the bytes 1
 // and 127 as its own escapes, which it mishandles in the assignment of an array.
 func appendQuoted(into, text []byte) []byte {
+	// In a multibyte locale Bash measures the rest of a word at each quote. The default of an unset
+	// variable is expanded by itself, so pieces of that form keep a long text from taking quadratic time.
+	const pieceBytes = 4096
+	for first := true; first || len(text) > 0; first = false {
+		end := min(pieceBytes, len(text))
+		for end < len(text) && !utf8.RuneStart(text[end]) {
+			end++
+		}
+		if first {
+			into = appendPiece(into, text[:end])
+		} else {
+			into = append(appendPiece(append(into, "${__rainband_unset-"...), text[:end]), '}')
+		}
+		text = text[end:]
+	}
+	return into
+}
+
+func appendPiece(into, text []byte) []byte {
 	into = append(into, '\'')
 	for _, c := range text {
 		switch c {

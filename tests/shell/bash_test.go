@@ -21,6 +21,7 @@ func TestValuesStayData(t *testing.T) {
 	values := []string{
 		"", " ", "-n", "--", "--stream", "*", "$(touch owned)", "`touch owned`", "'; touch owned; '", `"\`, `\n %s`, "a\nb\n\n", "\r\t",
 		"x[$(touch owned)]", "[3]=x", "!!", "~", "{a,b}", "红楼梦 🌧", "\x01", "\x01\x01\x7f", "\x7f", "123", strings.Repeat("é'\n", 100_000),
+		strings.Repeat("x } * $(touch owned) \x01\x7f\"\\", 1000),
 	}
 	for c := range rune(255) {
 		values = append(values, "<"+string(c+1))
