@@ -2,10 +2,14 @@ package durable
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func must(t *testing.T, err error) {
@@ -58,4 +62,22 @@ func TestALockHasOneHolder(t *testing.T) {
 	lock, err = LockDir(dir)
 	must(t, err)
 	lock.Release()
+}
+
+func TestALockThatOutlivesItsHolderIsWaitedFor(t *testing.T) {
+	ended := exec.Command("true")
+	must(t, ended.Run())
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		orphan, err := LockDir(dir)
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, lockName), fmt.Append(nil, ended.Process.Pid), 0o600))
+		if _, err := LockDir(dir); !errors.Is(err, LockedError{Dir: dir, PID: ended.Process.Pid}) {
+			t.Fatalf("a lock that stays held: got %v", err)
+		}
+		time.AfterFunc(orphanPatience/2, orphan.Release)
+		lock, err := LockDir(dir)
+		must(t, err)
+		lock.Release()
+	})
 }

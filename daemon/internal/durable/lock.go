@@ -10,11 +10,16 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"rainband/multilang/formats"
 )
 
-const lockName = "lock"
+const (
+	lockName = "lock"
+	// orphanPatience is the wait for a lock whose holder has died. A child that it had just forked shares the lock until its exec.
+	orphanPatience = 3 * time.Second
+)
 
 // Lock is one process's hold on a folder. The system releases it when the process ends, however it ends.
 type Lock struct {
@@ -47,7 +52,7 @@ func LockData(dir string, layout formats.Format) (*Lock, error) {
 	return lock, nil
 }
 
-// LockDir makes dir if need be and takes its lock, or fails at once with a [LockedError].
+// LockDir makes dir if need be and takes its lock, or fails with a [LockedError]: at once, if the holder is running.
 func LockDir(dir string) (*Lock, error) {
 	if err := MkdirAll(dir); err != nil {
 		return nil, err
@@ -64,9 +69,14 @@ func LockDir(dir string) (*Lock, error) {
 }
 
 func claim(file *os.File) error {
-	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return LockedError{Dir: filepath.Dir(file.Name()), PID: readPID(file)}
+	var err error
+	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			break
+		}
+		if pid := readPID(file); isRunning(pid) || time.Since(began) > orphanPatience {
+			return LockedError{Dir: filepath.Dir(file.Name()), PID: pid}
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("locking %s: %w", file.Name(), err)
@@ -100,8 +110,10 @@ func Holder(dir string) (pid int, held bool) {
 	return readPID(file), true
 }
 
+func isRunning(pid int) bool { return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
+
 func readPID(file *os.File) int {
-	text, _ := io.ReadAll(file)
+	text, _ := io.ReadAll(io.NewSectionReader(file, 0, 32))
 	pid, _ := strconv.Atoi(string(text))
 	return pid
 }
