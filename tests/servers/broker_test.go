@@ -2,13 +2,17 @@ package servers
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"rainband/tests/testkit"
 )
@@ -33,6 +37,21 @@ func (b broker) newClient(options ...kgo.Opt) *kgo.Client {
 	client := must(kgo.NewClient(append(options, kgo.SeedBrokers(b.Addr), kgo.RecordPartitioner(kgo.ManualPartitioner()))...))
 	b.t.Cleanup(client.Close)
 	return client
+}
+
+// warmUp makes a new broker's first secure login and first group. On a busy machine, either may take longer than a
+// component waits at its start.
+func (b broker) warmUp() {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(must(os.ReadFile(b.CA)))
+	secure := must(kgo.NewClient(kgo.SeedBrokers(b.SecureAddr), kgo.DialTLSConfig(&tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}),
+		kgo.SASL(scram.Auth{User: testkit.KafkaUser, Pass: testkit.KafkaPassword}.AsSha256Mechanism())))
+	defer secure.Close()
+	testkit.WaitFor(b.t, "a secure login", func() bool { return secure.Ping(b.t.Context()) == nil })
+	b.create("warm", 1)
+	var offsets kadm.Offsets
+	offsets.AddOffset("warm", 0, 0, -1)
+	testkit.WaitFor(b.t, "a commit", func() bool { return b.admin.CommitAllOffsets(b.t.Context(), "warm", offsets) == nil })
 }
 
 func (b broker) use(with string) string {

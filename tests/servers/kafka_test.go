@@ -17,6 +17,7 @@ import (
 func TestKafka(t *testing.T) {
 	t.Parallel()
 	server := testkit.StartKafka(t)
+	connectKafka(t, server).warmUp()
 	t.Run("undisturbed", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, broker){
 			"records": kafkaRecords, "bytes": kafkaBytes, "start": kafkaStart, "partitions": kafkaNewPartitions,
