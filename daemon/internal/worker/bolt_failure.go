@@ -32,10 +32,10 @@ func (b *boltLife) Fail(cause error, ids ...component.TupleID) {
 	defer b.mu.Unlock()
 	var open []component.TupleID
 	for _, id := range ids {
-		if b.isOpen(id) {
-			open = append(open, id)
-		} else {
+		if d, _ := b.held.find(id); d == nil {
 			b.unknown(id, "failed")
+		} else if !d.isVoid() {
+			open = append(open, id)
 		}
 	}
 	b.fail(cause, open)

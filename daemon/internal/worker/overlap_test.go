@@ -42,10 +42,11 @@ func (s *untilSpout) Next(request component.Request) (bool, error) {
 	return enough, err
 }
 
-// overlapBolt fails one tuple of a call that has another waiting behind it. It then fails or rejects all of that other.
+// overlapBolt fails or rejects one tuple of a call that has another waiting behind it. It then does so to all of that other.
 type overlapBolt struct {
 	countBolt
 	overlaps *atomic.Int32
+	rejects  bool
 	calls    chan func()
 	spoilt   bool
 }
@@ -76,8 +77,11 @@ func (b *overlapBolt) Process(call component.CallID, batch component.Batch) erro
 			b.out.Fail(errors.New("the state is spoilt"), ids[len(ids)/2:len(ids)-1]...)
 			b.overlaps.Add(1)
 		case len(b.calls) > 0 && b.overlaps.Load() < wantedOverlaps:
-			b.spoilt = true
-			b.out.Fail(errors.New("a passing fault"), ids[0])
+			if b.spoilt = true; b.rejects {
+				b.out.Reject(errors.New("a bad number"), ids[0])
+			} else {
+				b.out.Fail(errors.New("a passing fault"), ids[0])
+			}
 		}
 		_ = b.countBolt.Process(call, batch)
 		b.out.Flush()
@@ -86,27 +90,31 @@ func (b *overlapBolt) Process(call component.CallID, batch component.Batch) erro
 }
 
 func TestACallThatStartedOnUndoneStateCountsForNothing(t *testing.T) {
-	for _, guarantee := range []string{"exactly-once", "at-least-once"} {
-		t.Run(guarantee, func(t *testing.T) {
+	for _, test := range []struct {
+		guarantee        string
+		failed, rejected int
+	}{{"exactly-once", wantedOverlaps, 0}, {"at-least-once", wantedOverlaps, 0}, {"exactly-once", 0, wantedOverlaps}} {
+		t.Run(fmt.Sprint(test), func(t *testing.T) {
 			w, overlaps := newWorld(0), new(atomic.Int32)
 			builtins := slices.Concat([]component.Builtin{
 				{Name: "numbers", NewSpout: func(component.Options) component.Spout { return &untilSpout{worldSpout{world: w}, overlaps} }},
 				{Name: "count", NewBolt: func(component.Options) component.Bolt {
-					return &overlapBolt{countBolt: countBolt{world: w, counts: map[string]int{}}, overlaps: overlaps}
+					return &overlapBolt{countBolt: countBolt{world: w, counts: map[string]int{}}, overlaps: overlaps, rejects: test.rejected > 0}
 				}},
 			}, w.builtins())
-			plan := meshPlan{topology: fmt.Sprintf(overlapTopology, guarantee), builtins: builtins, size: 1, home: func(int) int { return 0 }, store: w}
+			plan := meshPlan{topology: fmt.Sprintf(overlapTopology, test.guarantee), builtins: builtins, size: 1, home: func(int) int { return 0 }, store: w}
 			m := plan.mesh(t)
 			m.start()
 			m.awaitEnd()
-			if len(w.letters) > 0 {
-				t.Errorf("%d dead letters", len(w.letters))
+			if len(w.letters) != test.rejected {
+				t.Fatalf("%d dead letters, not %d", len(w.letters), test.rejected)
 			}
 			for _, task := range m.workers[0].Status().Tasks {
-				if task.Component == "count" && task.Failed != wantedOverlaps {
-					t.Errorf("%d tuples count as failed, not %d", task.Failed, wantedOverlaps)
+				if task.Component == "count" && task.Failed != uint64(test.failed) {
+					t.Errorf("%d tuples count as failed, not %d", task.Failed, test.failed)
 				}
 			}
+			w.bad = func(n int) bool { return slices.Contains(w.letters, fmt.Sprintf("[%d]", n)) }
 			w.want(t, true)
 		})
 	}
