@@ -41,6 +41,9 @@ func (t *Tuples) Len() int { return len(t.ends) }
 // Width returns the number of values in each tuple of a list that has passed its Check.
 func (t *Tuples) Width() int { return t.width }
 
+// SetWidth follows a Check whose good tuples are to be used, since the width is otherwise that of the first tuple, good or not.
+func (t *Tuples) SetWidth(width int) { t.width = width }
+
 // Size returns the memory that the tuples take, in bytes.
 func (t *Tuples) Size() int { return len(t.data) + 4*len(t.ends) }
 

@@ -118,6 +118,25 @@ func TestABadEmitFailsItsInputAlone(t *testing.T) {
 	}
 }
 
+func TestATupleOfTheWrongWidthLeavesTheOthersInItsEmitWhole(t *testing.T) {
+	p := project(t, counting("count: 3")+`
+bolts:
+  pair: {run: python3 pair.py, inputs: [source], outputs: [a, b], batch: {max: 3, wait: 1h}, retry: {backoff: 1ms}}
+  add: {run: python3 add.py, inputs: [pair], outputs: [n]}
+  print: {use: stdout, inputs: [add]}
+`, files{
+		"pair.py": bolt(`
+    def process(self, tup):
+        self.emit([1] if tup[0] == 1 else [tup[0], 10])`),
+		"add.py": bolt(`
+    def process(self, tup):
+        self.emit([sum(tup.values)])`),
+	})
+	result := p.Run("run")
+	wantEqual(t, "results", printed(t, result.Stdout), []int{12, 13})
+	wantEqual(t, "dead letters", lettered(t, deadLetters(t, p, result)), []int{1})
+}
+
 func TestATenMegabyteFieldIsIntact(t *testing.T) {
 	p := project(t, readingLines+throughBothGears, echoes)
 	field := strings.Repeat("0123456é", 10<<20/9)

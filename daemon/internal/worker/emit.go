@@ -31,6 +31,7 @@ func (t *task) check(emission *component.Emission) checked {
 	var err error
 	if e.dest, err = t.out.resolve(emission.Stream, emission.Task); err == nil {
 		e.problems = emission.Tuples.Check(e.dest.stream.fields)
+		emission.Tuples.SetWidth(len(e.dest.stream.fields))
 	} else {
 		e.problems = map[int]error{}
 		for i := range count {
