@@ -119,12 +119,19 @@ func (d *delivery) openIDs() []component.TupleID {
 // failRest fails what a dead bolt had in hand. A call that it had not started on bears no blame.
 func (b *boltLife) failRest(cause error) {
 	var touched, untouched []component.TupleID
+	var overlapped *delivery
 	for _, d := range b.held.deliveries {
-		if d.call != nil && !slices.Contains(b.underWay(), d.call) {
+		switch waiting := d.call != nil && !slices.Contains(b.underWay(), d.call); {
+		case d.isVoid() || (waiting && b.state != nil):
+			overlapped = d
+		case waiting:
 			untouched = append(untouched, d.openIDs()...)
-		} else {
+		default:
 			touched = append(touched, d.openIDs()...)
 		}
+	}
+	if overlapped != nil {
+		b.redeliver(overlapped)
 	}
 	b.abandon(cause, touched, len(touched))
 	b.abandon(cause, untouched, 0)

@@ -142,7 +142,7 @@ func (b *boltLife) redeliver(d *delivery) {
 			rest.spans = append(rest.spans, span{s.root, s.hold().edges, 1})
 		}
 	}
-	b.inbox.push(rest)
+	b.inbox.put(rest, !d.isVoid()) // they keep their place, which for a void call is behind the call before it
 	b.noteSettled(d, d.ack(0, len(d.settled), &b.news))
 }
 

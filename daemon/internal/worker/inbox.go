@@ -52,7 +52,10 @@ func newInbox(w *Worker, spec *topology.Component, wake signal) *inbox {
 	return in
 }
 
-func (in *inbox) push(b *batch) {
+func (in *inbox) push(b *batch) { in.put(b, false) }
+
+// put adds a batch behind those that are queued, or ahead of them.
+func (in *inbox) put(b *batch, ahead bool) {
 	in.mu.Lock()
 	q := &in.phases[b.phase]
 	if b.own {
@@ -61,7 +64,11 @@ func (in *inbox) push(b *batch) {
 	if q.tuples == 0 {
 		q.since = time.Now()
 	}
-	q.batches = append(q.batches, b)
+	if ahead {
+		q.batches = slices.Insert(q.batches, 0, b)
+	} else {
+		q.batches = append(q.batches, b)
+	}
 	q.tuples += b.tuples.Len()
 	q.bytes += b.tuples.Size()
 	if b.care.suspect {

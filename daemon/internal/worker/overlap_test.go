@@ -42,11 +42,12 @@ func (s *untilSpout) Next(request component.Request) (bool, error) {
 	return enough, err
 }
 
-// overlapBolt fails or rejects one tuple of a call that has another waiting behind it. It then does so to all of that other.
+// overlapBolt fails or rejects one tuple of a call that has another waiting behind it. It then does so to all of that other, or crashes in it.
 type overlapBolt struct {
 	countBolt
 	overlaps *atomic.Int32
 	rejects  bool
+	crashes  bool
 	calls    chan func()
 	spoilt   bool
 }
@@ -71,6 +72,10 @@ func (b *overlapBolt) Process(call component.CallID, batch component.Batch) erro
 		ids := batch.IDs()
 		time.Sleep(time.Millisecond) // gives the worker a chance to overlap; the test goes on until it has
 		switch {
+		case b.spoilt && b.crashes:
+			b.overlaps.Add(1)
+			b.out.Crash(errors.New("the state is spoilt"))
+			return
 		case b.spoilt:
 			b.spoilt = false
 			b.out.Reject(errors.New("the state is spoilt"), ids[:len(ids)/2]...)
@@ -93,13 +98,20 @@ func TestACallThatStartedOnUndoneStateCountsForNothing(t *testing.T) {
 	for _, test := range []struct {
 		guarantee        string
 		failed, rejected int
-	}{{"exactly-once", wantedOverlaps, 0}, {"at-least-once", wantedOverlaps, 0}, {"exactly-once", 0, wantedOverlaps}} {
+		crashes          bool
+	}{
+		{"exactly-once", wantedOverlaps, 0, false},
+		{"at-least-once", wantedOverlaps, 0, false},
+		{"exactly-once", 0, wantedOverlaps, false},
+		{"exactly-once", wantedOverlaps, 0, true},
+		{"at-least-once", wantedOverlaps, 0, true},
+	} {
 		t.Run(fmt.Sprint(test), func(t *testing.T) {
 			w, overlaps := newWorld(0), new(atomic.Int32)
 			builtins := slices.Concat([]component.Builtin{
 				{Name: "numbers", NewSpout: func(component.Options) component.Spout { return &untilSpout{worldSpout{world: w}, overlaps} }},
 				{Name: "count", NewBolt: func(component.Options) component.Bolt {
-					return &overlapBolt{countBolt: countBolt{world: w, counts: map[string]int{}}, overlaps: overlaps, rejects: test.rejected > 0}
+					return &overlapBolt{countBolt: countBolt{world: w, counts: map[string]int{}}, overlaps: overlaps, rejects: test.rejected > 0, crashes: test.crashes}
 				}},
 			}, w.builtins())
 			plan := meshPlan{topology: fmt.Sprintf(overlapTopology, test.guarantee), builtins: builtins, size: 1, home: func(int) int { return 0 }, store: w}
